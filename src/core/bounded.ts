@@ -93,7 +93,7 @@ function countValues(value: unknown, most: number, depth = 1, nesting?: number):
   checkWidth(items.length, items === value);
   let count = 1;
   for (let at = 0; at < items.length && count <= most; at++)
-    count += countValues(items[at], most - count, depth + 1, nesting);
+    count += typeof items[at] === "object" ? countValues(items[at], most - count, depth + 1, nesting) : 1;
   return count;
 }
 

@@ -28,6 +28,7 @@ export function lineEntries({ bytes, line, ended }: FileLine, report: Report): J
   const text = bytes.toString(ascii ? "latin1" : "utf8").trim();
   if (text === "") return [];
   const whole = parse(text);
+  if (ascii && "value" in whole) return [{ value: whole.value, line }];
   if ("overLimit" in whole) {
     report(line, whole.fault);
     return [];
