@@ -8,7 +8,11 @@ const prompts = {
 };
 
 /** They need only this machine, but play hundreds of seeds, or start process after process. */
-const SLOW = ["test/app/batches.test.ts", "test/{faults,simulation}/*.test.ts", "test/manual/commands.test.ts"];
+const SLOW = [
+  "test/app/batches.test.ts",
+  "test/{faults,simulation}/*.test.ts",
+  "test/manual/{commands,guides}.test.ts",
+];
 
 const project = (name, test) => ({
   plugins: [prompts],

@@ -5,7 +5,12 @@ import { z } from "zod";
 // Prompts are inlined as text, so the core reads no file. Splitting keeps each command and SDK unloaded until it is used.
 await rm("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", schemas: "src/core/schemas.ts" },
+  entryPoints: {
+    cli: "src/cli/main.ts",
+    index: "src/index.ts",
+    schemas: "src/core/schemas.ts",
+    "config-schema": "src/config/json-schema.ts",
+  },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -23,3 +28,5 @@ await mkdir("schemas", { recursive: true });
 for (const [name, schema] of Object.entries(SCHEMAS)) {
   await writeFile(`schemas/${name}.json`, `${JSON.stringify(z.toJSONSchema(schema, { io: "input" }), null, 2)}\n`);
 }
+const { CONFIG_SCHEMA } = await import("../dist/config-schema.js");
+await writeFile("schemas/config.json", `${JSON.stringify(CONFIG_SCHEMA, null, 2)}\n`);

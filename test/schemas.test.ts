@@ -5,11 +5,12 @@ import { expect, it } from "vitest";
 const folder = join(import.meta.dirname, "../schemas");
 const schema = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
 
-it("ships a JSON Schema for every message", () => {
+it("ships a JSON Schema for every message, and for the configuration", () => {
   expect(readdirSync(folder).toSorted()).toEqual([
     "alert.json",
     "call-notice.json",
     "closed-run.json",
+    "config.json",
     "dead-letter.json",
     "round.json",
     "run-request.json",
@@ -27,9 +28,9 @@ it("asks of a round only what a producer must send, and allows keys that a later
       ...(step.properties.kind.const === "feedback" ? ["source", "value"] : []),
     ]);
   // Only a request's window is closed, since a misspelt bound would have the whole conversation judged.
-  const closed = readdirSync(folder).flatMap((name) =>
-    Array.from(JSON.stringify(schema(name)).matchAll(/"additionalProperties":false/g), () => name),
-  );
+  const closed = readdirSync(folder)
+    .filter((name) => name !== "config.json")
+    .flatMap((name) => Array.from(JSON.stringify(schema(name)).matchAll(/"additionalProperties":false/g), () => name));
   expect(closed).toEqual(["run-request.json"]);
   expect(schema("run-request.json").properties.window.additionalProperties).toBe(false);
 });

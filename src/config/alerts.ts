@@ -22,12 +22,15 @@ const When = z
   .refine((when) => Object.keys(when).length === 1, "must have just one of worse_by, over and pattern.");
 
 const AlertConfig = z.strictObject({
-  name: RuleName,
-  space: Space.optional(),
-  when: When,
-  metric: z.enum(RATES, `must be one of ${RATES.join(", ")}.`).default("failed"),
-  where: WhereConfig,
-  evaluator: z.string().optional(),
+  name: RuleName.describe("What its alerts are kept under."),
+  space: Space.optional().describe("The only space that it holds in."),
+  when: When.describe("One of `worse_by`, `over` and `pattern`."),
+  metric: z
+    .enum(RATES, `must be one of ${RATES.join(", ")}.`)
+    .default("failed")
+    .describe("The rate that is watched."),
+  where: WhereConfig.describe("As in a policy."),
+  evaluator: z.string().optional().describe("Whose runs make the rate."),
   webhook: z
     .strictObject({
       url,
@@ -36,9 +39,13 @@ const AlertConfig = z.strictObject({
         .trim()
         .regex(/^(whsec_)?[A-Za-z0-9+/]{32,}={0,2}$/, SECRET),
     })
-    .optional(),
-  slack: z.strictObject({ url }).optional(),
-  include_text: z.boolean().default(false),
+    .optional()
+    .describe("A `url` for signed events, and its `secret`."),
+  slack: z.strictObject({ url }).optional().describe("The `url` of an incoming webhook."),
+  include_text: z
+    .boolean()
+    .default(false)
+    .describe("Also send a pattern's title, which is written from conversations."),
 });
 
 /** The `alerts` block. A rule's name is what its alerts are kept under. */

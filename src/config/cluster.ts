@@ -66,17 +66,25 @@ export type Sasl = z.infer<typeof Sasl>;
 /** The `kafka` block. */
 export const KafkaConfig = z
   .strictObject({
-    brokers: Brokers,
+    brokers: Brokers.describe("Some brokers, each as HOST:PORT, in a list or with commas between."),
     topic_prefix: z
       .string()
       .regex(/^[\w.-]{0,100}$/, "may hold only letters, digits, dots, dashes and underscores.")
-      .default("assize."),
-    partitions: Count.default(6),
-    replication: Count.optional(),
-    session_timeout: Timeout.prefault("30s"),
-    max_message_bytes: Count.default(8 * 1024 * 1024),
-    tls: z.preprocess((written) => (written === true ? {} : written || undefined), Tls.optional()).optional(),
-    sasl: Sasl.optional(),
+      .default("assize.")
+      .describe("Starts the name of each topic and consumer group."),
+    partitions: Count.prefault(6).describe("For topics that Assize creates."),
+    replication: Count.optional().describe("For the same topics. By default the broker's."),
+    session_timeout: Timeout.prefault("30s").describe("How long a dead process keeps its partitions."),
+    max_message_bytes: Count.prefault(8 * 1024 * 1024).describe(
+      "A larger message, once decompressed, is a dead letter.",
+    ),
+    tls: z
+      .preprocess((written) => (written === true ? {} : written || undefined), Tls.optional())
+      .optional()
+      .describe("`true`, or the PEM files `ca`, `cert` and `key`."),
+    sasl: Sasl.optional().describe(
+      "A `mechanism` and its keys. `plain`, `scram-sha-256` and `scram-sha-512` take `username` and `password`. `oauthbearer` takes `token_url`, `client_id`, `client_secret`, and optionally `scope`, `audience` and `extensions`. `aws-msk-iam` takes `region`.",
+    ),
   })
   .refine(({ tls, sasl }) => tls || sasl?.mechanism !== "aws-msk-iam", {
     path: ["sasl"],
@@ -104,6 +112,7 @@ export const StoreConfig = z.strictObject({
     .refine(
       (url) => !/#|\/\/[^/?]*[/?].*@/.test(url),
       "has a #, /, ? or @ out of place. In a user name or password, write them as %23, %2F, %3F and %40.",
-    ),
-  connections: Count.default(10),
+    )
+    .describe("As postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=verify-full."),
+  connections: Count.prefault(10).describe("The most that one process holds."),
 });

@@ -22,25 +22,32 @@ const DEFAULT_FILE = "assize.yaml";
 
 /** The `watch` block. */
 const WatchConfig = z.strictObject({
-  exclude: z.array(z.string().min(1)).default([]),
-  interval: Timeout.prefault("1s"),
+  exclude: z
+    .array(z.string().min(1))
+    .default([])
+    .describe("Globs of files, and of agents' working folders, to leave unread."),
+  interval: Timeout.prefault("1s").describe("The pause between two looks at the files."),
 });
 
 /** What `assize.yaml` may hold. */
 export const ConfigFile = z.strictObject({
-  kafka: KafkaConfig.optional(),
-  store: StoreConfig.optional(),
-  gap_timeout: Timeout.prefault("1h"),
-  retention: Retention.optional(),
-  http: HttpConfig.prefault({}),
-  otlp: OtlpConfig.prefault({}),
-  export: ExportConfig.default({}),
-  watch: WatchConfig.prefault({}),
-  judge: JudgeConfig.prefault({}),
-  judges: JudgesConfig.default({}),
-  policies: PoliciesConfig.default([]),
-  alerts: AlertsConfig.default([]),
-  spaces: SpacesConfig.default({}),
+  kafka: KafkaConfig.optional().describe("Without it, the embedded bus carries the messages."),
+  store: StoreConfig.optional().describe("Without it, the store is SQLite in the data folder."),
+  gap_timeout: Timeout.prefault("1h").describe("How long numbered rounds wait behind a missing one."),
+  retention: Retention.optional().describe(
+    "`serve` erases the text of a conversation that has not grown for this long.",
+  ),
+  http: HttpConfig.prefault({}).describe("The API and the pages."),
+  otlp: OtlpConfig.prefault({}).describe("How spans are received."),
+  export: ExportConfig.default({}).describe("Where closed runs go: `otlp`."),
+  watch: WatchConfig.prefault({}).describe("How `assize watch` follows files."),
+  judge: JudgeConfig.prefault({}).describe("How runs are made."),
+  judges: JudgesConfig.default({}).describe("Your own judges, by name."),
+  policies: PoliciesConfig.default([]).describe("A list of rules for what is judged with nobody asking."),
+  alerts: AlertsConfig.default([]).describe("A list of rules for what you are told of."),
+  spaces: SpacesConfig.default({}).describe(
+    "By a space's name, its own `retention`, `export`, and the `attributes`, `wait` and `wait_for_id` of `otlp`.",
+  ),
 });
 
 /** The configuration, with the files that it points to read in. */

@@ -12,43 +12,52 @@ const count = z.int().positive().optional();
 const text = z.string().optional();
 
 const shared = {
-  endpoint: Endpoint.optional(),
+  endpoint: Endpoint.optional().describe("The base URL. For `openai` and `codex` it usually ends in /v1."),
   // The message must not repeat the value, which is a key if someone wrote `${KEY}` here.
   api_key_env: z
     .string()
     .regex(/^[A-Za-z_]\w*$/, "must be the name of an environment variable, not the key itself.")
-    .optional(),
-  effort: z.enum(EFFORTS).optional(),
-  max_turns: count,
-  concurrency: count,
-  requests_per_minute: z.number().positive().optional(),
-  tokens_per_minute: count,
-  budget: BudgetConfig.optional(),
+    .optional()
+    .describe("The variable that holds the key, if not the usual one."),
+  effort: z.enum(EFFORTS).optional().describe("How hard the model thinks."),
+  max_turns: count.describe("Model requests in one call. By default 40, or 60 for a CLI."),
+  concurrency: count.describe("In place of `judge.concurrency`."),
+  requests_per_minute: z.number().positive().optional().describe("For all workers together."),
+  tokens_per_minute: count.describe("For all workers together."),
+  budget: BudgetConfig.optional().describe(
+    "`per_day` in money, `tokens_per_day` or `runs_per_day`, perhaps for one `space`; or a list of such.",
+  ),
 };
 
 /** A model behind an API. */
 export const ApiEvaluator = z.strictObject({
-  kind: z.literal("api"),
-  program: z.string(),
-  model: z.string(),
+  kind: z.literal("api").describe("A model's API, or an agent's program."),
+  program: z.string().describe("`anthropic`, `openai`, `azure`, `google` or `bedrock`."),
+  model: z.string().describe("The model's name."),
   ...shared,
-  api: z.enum(["responses", "chat"]).optional(),
-  region: text,
-  profile: text,
-  max_tokens: count,
-  context_tokens: count,
-  tools: z.boolean().optional(),
-  batch: z.boolean().optional(),
+  api: z
+    .enum(["responses", "chat"])
+    .optional()
+    .describe("Which API of `openai` or `azure`. By default the endpoint decides."),
+  region: text.describe("Bedrock's, in place of AWS_REGION."),
+  profile: text.describe("Bedrock's, in place of AWS_PROFILE."),
+  max_tokens: count.describe("The longest reply. By default 8000, and no limit on OpenAI's APIs."),
+  context_tokens: count.describe("The model's context. By default 128000."),
+  tools: z.boolean().optional().describe("`false` for a model that cannot call tools."),
+  batch: z.boolean().optional().describe("Send calls to `anthropic` or `openai` in batches, at half the price."),
 });
 export type ApiEvaluator = z.infer<typeof ApiEvaluator>;
 
 /** An agent's command-line program. */
 export const CliEvaluator = z.strictObject({
-  kind: z.literal("cli"),
-  program: z.string(),
-  command: text,
-  model: text,
-  args: z.array(z.union([z.string(), z.number()]).transform(String)).optional(),
+  kind: z.literal("cli").describe("A model's API, or an agent's program."),
+  program: z.string().describe("`claude`, `codex` or `kiro`."),
+  command: text.describe("The program's path, if it is not on the PATH."),
+  model: text.describe("By default the program's own."),
+  args: z
+    .array(z.union([z.string(), z.number()]).transform(String))
+    .optional()
+    .describe("More arguments, put last."),
   ...shared,
 });
 export type CliEvaluator = z.infer<typeof CliEvaluator>;

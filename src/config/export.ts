@@ -20,8 +20,12 @@ const ReceiverConfig = z
       .refine(
         (text) => /^https?:$/.test(URL.parse(hasScheme(text) ? text : `http://${text}`)?.protocol ?? ""),
         ENDPOINT,
-      ),
-    protocol: z.enum(["grpc", "http", "http/protobuf"]).optional(),
+      )
+      .describe("HOST:PORT, or a URL."),
+    protocol: z
+      .enum(["grpc", "http", "http/protobuf"])
+      .optional()
+      .describe("By default port 4317 means `grpc`, and port 4318 or any other URL means `http`."),
     headers: z
       .record(
         z.string().regex(/^[\w.-]+$/),
@@ -30,12 +34,23 @@ const ReceiverConfig = z
           .trim()
           .regex(/^[ -~]*$/, "must be printable ASCII."),
       )
-      .default({}),
-    tls: z.union([z.boolean(), TlsFiles], "must be true, false, or the files ca, cert and key.").optional(),
-    timeout: Timeout.prefault("10s"),
-    signals: z.array(z.enum(EXPORT_SIGNALS)).min(1, "must not be empty.").default(["traces", "logs", "metrics"]),
-    include_text: z.boolean().default(false),
-    metric_attributes: z.array(z.string()).optional(),
+      .default({})
+      .describe("Sent with every request."),
+    tls: z
+      .union([z.boolean(), TlsFiles], "must be true, false, or the files ca, cert and key.")
+      .optional()
+      .describe("`true`, or the PEM files `ca`, `cert` and `key`. It is on for https."),
+    timeout: Timeout.prefault("10s").describe("How long the receiver has to answer."),
+    signals: z
+      .array(z.enum(EXPORT_SIGNALS))
+      .min(1, "must not be empty.")
+      .default(["traces", "logs", "metrics"])
+      .describe("What is sent. `sj` adds asz's stage files, which quote the conversation."),
+    include_text: z.boolean().default(false).describe("Also send titles, notes and the reasons for verdicts."),
+    metric_attributes: z
+      .array(z.string())
+      .optional()
+      .describe("The conversation's attributes that metrics are split by. By default all."),
   })
   .refine(
     ({ endpoint, tls }) => tls === undefined || !hasScheme(endpoint) || /^https/i.test(endpoint) === Boolean(tls),
@@ -46,7 +61,9 @@ const ReceiverConfig = z
   );
 
 /** The `export` block. */
-export const ExportConfig = z.strictObject({ otlp: ReceiverConfig.optional() });
+export const ExportConfig = z.strictObject({
+  otlp: ReceiverConfig.optional().describe("The OpenTelemetry receiver of closed runs."),
+});
 
 /** The receiver of closed runs, with its certificates read in. */
 export type OtlpSettings = Omit<z.infer<typeof ReceiverConfig>, "endpoint" | "protocol" | "tls"> & {

@@ -21,26 +21,40 @@ const Pattern = z.string().superRefine((source, context) => {
 
 /** The `judge` block. It takes asz's as it is, so the keys that Assize has no use for are accepted. */
 export const JudgeConfig = z.strictObject({
-  plan: z.preprocess(withoutBlanks, z.record(z.string(), z.string())).default({}),
-  evaluators: EvaluatorsConfig.default({}),
-  guidance: Guidance,
-  pricing: z.string().optional(),
-  hide: z.array(Flag).default([]),
-  redact: z.array(Pattern).default([]),
-  mode: z.enum(["auto", "single", "stream"]).default("auto"),
-  concurrency: z.int().positive().default(4),
-  timeout: Timeout.prefault("30m"),
+  plan: z
+    .preprocess(withoutBlanks, z.record(z.string(), z.string()))
+    .default({})
+    .describe(
+      "An evaluator for each stage, as `stage: name`; otherwise `rules`. It may also name one for `escalate` and `patterns`.",
+    ),
+  evaluators: EvaluatorsConfig.default({}).describe("Evaluators by name."),
+  guidance: Guidance.describe("Your own words on how to judge, or a .md or .txt file of them."),
+  pricing: z.string().optional().describe("A price file, in place of list prices."),
+  hide: z.array(Flag).default([]).describe("Steps that no evaluator sees: `system_prompt`, `tool_schemas`."),
+  redact: z.array(Pattern).default([]).describe("Regular expressions whose matches are masked, as secrets are."),
+  mode: z
+    .enum(["auto", "single", "stream"])
+    .default("auto")
+    .describe("`single` gives a stage one call, `stream` always cuts it, and `auto` cuts it when it is large."),
+  concurrency: z.int().positive().default(4).describe("Calls in flight for each evaluator in a process."),
+  timeout: Timeout.prefault("30m").describe("The longest that one call may take."),
   // Zero is asz's "no limit". Every run closes, so here it is the default.
-  run_timeout: Duration.prefault(0).transform((milliseconds) => milliseconds || DAY_MS),
-  max_calls: z.int().positive().default(2000),
-  token_ceiling: z.int().positive().optional(),
-  lease: Timeout.prefault("10s"),
-  read_bytes: bytes(131_072),
-  single_bytes: bytes(32_768),
-  chunk_bytes: bytes(24_576),
-  state_bytes: bytes(16_384),
-  progress: Duration.prefault("30s"),
-  references: ReferencesConfig.prefault({}),
-  max_steps: z.unknown().optional(),
-  server: z.unknown().optional(),
+  run_timeout: Duration.prefault("24h")
+    .transform((milliseconds) => milliseconds || DAY_MS)
+    .describe("When a run closes with what it has."),
+  max_calls: z.int().positive().default(2000).describe("The most calls that one run may put to models."),
+  token_ceiling: z
+    .int()
+    .positive()
+    .optional()
+    .describe("How many times its material a run may send to models. By default 12."),
+  lease: Timeout.prefault("10s").describe("How soon a dead worker's calls go to another."),
+  read_bytes: bytes(131_072).describe("What one call may read with its tools."),
+  single_bytes: bytes(32_768).describe("In `auto`, a stage with more material is cut."),
+  chunk_bytes: bytes(24_576).describe("The material of one call of a stage that is cut."),
+  state_bytes: bytes(16_384).describe("The targets that the scan carries from one call to the next."),
+  progress: Duration.prefault("30s").describe("How often progress is printed when stderr is no terminal."),
+  references: ReferencesConfig.prefault({}).describe("Outside sources to judge the work against."),
+  max_steps: z.unknown().optional().describe("Ignored, so that asz's block can be used as it is."),
+  server: z.unknown().optional().describe("Ignored likewise."),
 });

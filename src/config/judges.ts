@@ -28,7 +28,12 @@ const ENTRIES = new Map(
 );
 
 const SCHEMAS = [...ENTRIES].map(([type, { schema }]) =>
-  z.strictObject({ type: z.literal(type), ...schema.shape, guidance: Guidance, evaluator: z.string() }),
+  z.strictObject({
+    type: z.literal(type).describe("The kind of judge."),
+    ...schema.shape,
+    guidance: Guidance.describe("As `judge.guidance`."),
+    evaluator: z.string().describe("Who answers it."),
+  }),
 );
 type Schema = z.ZodObject<{ type: z.ZodLiteral<string>; guidance: typeof Guidance; evaluator: z.ZodString }>;
 

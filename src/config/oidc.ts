@@ -24,16 +24,26 @@ const GroupGrant = z.strictObject({
 
 /** The `http.oidc` block. */
 export const OidcConfig = z.strictObject({
-  issuer: WebUrl.refine(isTrusted, "must be https, unless it is on this machine."),
-  client_id: Text,
-  client_secret: Text.optional(),
-  client_auth: z.enum(["post", "basic"]).default("post"),
+  issuer: WebUrl.refine(isTrusted, "must be https, unless it is on this machine.").describe("The provider's URL."),
+  client_id: Text.describe("Assize's id there."),
+  client_secret: Text.optional().describe("Leave it out for a public client."),
+  client_auth: z
+    .enum(["post", "basic"])
+    .default("post")
+    .describe("`basic` sends the secret in a header instead of the body."),
   url: WebUrl.refine(
     (url) => new URL(url).href === `${new URL(url).origin}/`,
     "must be where people open the pages, with no path, such as https://assize.example.com.",
-  ).transform((url) => new URL(url).origin),
-  scopes: z.array(Text).default(["profile", "email"]),
-  groups_claim: Text.default("groups"),
-  groups: z.array(GroupGrant).min(1, "must give some group a role, or nobody could sign in."),
+  )
+    .transform((url) => new URL(url).origin)
+    .describe("Where people open the pages, with no path."),
+  scopes: z.array(Text).default(["profile", "email"]).describe("Asked for beside `openid`."),
+  groups_claim: Text.default("groups").describe(
+    "A claim of the ID token or the user info, or a path such as `realm_access.roles`.",
+  ),
+  groups: z
+    .array(GroupGrant)
+    .min(1, "must give some group a role, or nobody could sign in.")
+    .describe('Each has a `group`, a `space` (`"*"` for all) and a `role`: `read`, `write` or `admin`.'),
 });
 export type OidcConfig = z.infer<typeof OidcConfig>;

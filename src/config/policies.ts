@@ -38,16 +38,23 @@ export const WhereConfig = z
   .default({});
 
 const PolicyConfig = z.strictObject({
-  name: RuleName,
-  space: Space.optional(),
-  judge: z.string().default(DEFAULT_JUDGE),
-  evaluator: z.string().optional(),
-  plan: z.record(z.string(), z.string()).optional(),
-  budget: BudgetConfig.optional(),
-  fresh: z.boolean().default(false),
-  when: When,
-  where: WhereConfig,
-  sample: z.number(SHARE).min(0, SHARE).max(1, SHARE).default(1),
+  name: RuleName.describe("What its state and its runs are kept under."),
+  space: Space.optional().describe("The only space that it holds in."),
+  judge: z.string().default(DEFAULT_JUDGE).describe("Or a name under `judges`."),
+  evaluator: z.string().optional().describe("Who answers every stage."),
+  plan: z.record(z.string(), z.string()).optional().describe("Who answers each stage."),
+  budget: BudgetConfig.optional().describe(
+    "`per_day` in money, `tokens_per_day` or `runs_per_day`, perhaps for one `space`; or a list of such.",
+  ),
+  fresh: z.boolean().default(false).describe("Reuse no earlier answer."),
+  when: When.describe("Any of `at_rounds`, `every_rounds`, `every_tokens`, `idle`, `final` and `signals`."),
+  where: WhereConfig.describe("Attributes, each with a value or a list of values."),
+  sample: z
+    .number(SHARE)
+    .min(0, SHARE)
+    .max(1, SHARE)
+    .default(1)
+    .describe("The share of conversations that it takes. Signals ignore it."),
 });
 
 /** The `policies` block. A policy's name is what its state and its runs are kept under. */

@@ -15,8 +15,11 @@ const Fetcher = z
 
 /** The `judge.references` block. */
 export const ReferencesConfig = z.strictObject({
-  max_bytes: z.int().positive().default(1_048_576),
-  timeout: Timeout.prefault("1m"),
-  fetch: z.array(Fetcher).default([]),
+  max_bytes: z.int().positive().default(1_048_576).describe("A longer source is cut."),
+  timeout: Timeout.prefault("1m").describe("The longest that fetching one source may take."),
+  fetch: z
+    .array(Fetcher)
+    .default([])
+    .describe("Where sources may come from. Each has a `prefix`, and optionally a `command` and its `content_type`."),
 });
 export type ReferencesConfig = z.infer<typeof ReferencesConfig>;

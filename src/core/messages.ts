@@ -11,12 +11,17 @@ import { DEFAULT_SPACE } from "./spaces.ts";
 /** Asks for a run. One `request_id` makes one run, however often it is sent. */
 export const RunRequest = z.object({
   v: z.literal(1),
-  request_id: Id,
+  request_id: Id.describe(
+    "One id makes one run. For another conversation it is refused over HTTP, and ignored on Kafka.",
+  ),
   conversation: Id,
   judge: z.string().optional().describe("conversation, or a name under judges."),
   round: z.int32().positive().optional().describe("The newest by default."),
   evaluator: z.string().optional().describe("A configured evaluator, for every stage."),
-  plan: z.record(z.string(), z.string()).optional().describe("A configured evaluator for each stage named."),
+  plan: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("A configured evaluator for each stage named. Only this adds escalate."),
   window: Window.optional().describe("The talks to judge. All by default."),
   references: z.array(Reference).max(MOST_REFERENCES).optional().describe("Outside sources to judge the work against."),
   reuse: z.boolean().optional().describe("Use earlier runs' answers where they still hold. Not by default."),

@@ -1,15 +1,12 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { chmodSync, cpSync, mkdtempSync, rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, it, onTestFinished, vi } from "vitest";
-import { apiServer } from "../support/api-servers.ts";
+import { afterAll, expect, it } from "vitest";
 import { PARCEL } from "../support/judging.ts";
 import { scriptedJudge, stageOf } from "../support/scripted-judge.ts";
-import { traces, twoTurns } from "../support/spans.ts";
-import { workspace } from "../support/workspace.ts";
-import { commandsIn, FILES, PAGES, pageAt, ROOT } from "./pages.ts";
+import { commandsIn, FILES, isGuide, PAGES, pageAt, ROOT } from "./pages.ts";
+import { addressOf, CLI, shell, stands } from "./shell.ts";
 
 /** The commands that are only parsed, each with the reason. */
 const NOT_RUN = {
@@ -17,32 +14,15 @@ const NOT_RUN = {
   "judge mcp": "It is started by the reader's own assistant.",
   "score corpus/": "It needs the public corpus.",
   "agreement --readers": "It needs verdicts that were marked in a browser.",
-  "assize align": "It needs labels that were given in a browser, where test/browser/teaching.test.ts runs it.",
-  "asz-root": "It needs a storage root of asz.",
-  "compare --by": "It needs two releases that have been judged.",
+  "assize align": "It needs labels. The guide to teaching runs it.",
+  "compare --by": "It needs two releases. The guide to fixing runs it.",
 };
 
 /** The reader's own files, which the pages name and do not show. */
 const OWN_FILES = {
   "chat.json": PARCEL.messages,
   "runs/parcel.json": PARCEL,
-  "traces.json": traces(twoTurns()),
   "ticket.md": "The upgrade was rolled back.\n",
-  ".claude/projects/shop/s.jsonl": {
-    type: "user",
-    sessionId: "s",
-    uuid: "u",
-    message: { role: "user", content: "Hi" },
-  },
-  ".codex/sessions/rollout-t.jsonl": [
-    { type: "session_meta", payload: { id: "t" } },
-    {
-      type: "response_item",
-      payload: { type: "message", role: "user", content: [{ type: "input_text", text: "Hi" }] },
-    },
-  ]
-    .map((record) => `${JSON.stringify(record)}\n`)
-    .join(""),
 };
 
 const judgeConversation = scriptedJudge();
@@ -65,7 +45,6 @@ function script(request) {
 /** The store in which the example has been judged, and the report that was printed. Each page starts from a copy. */
 const judged = mkdtempSync(join(tmpdir(), "assize-"));
 afterAll(() => rmSync(judged, { recursive: true }));
-const CLI = join(ROOT, "dist/cli.js");
 const report = execFileSync(process.execPath, [CLI, "judge", join(ROOT, "examples/refunds.jsonl")], {
   cwd: judged,
   env: { TZ: "UTC" },
@@ -74,73 +53,38 @@ const report = execFileSync(process.execPath, [CLI, "judge", join(ROOT, "example
 });
 
 /** A shell in a clone whose example has been judged, and in which every evaluator is the scripted model. */
-async function shell() {
-  const [openai, anthropic] = [await apiServer("openai", script), await apiServer("anthropic", script)];
-  const scripted = { kind: "api", program: "openai", model: "gpt-6.1-terra", endpoint: openai.endpoint };
-  const { folder, path } = workspace({
-    ...FILES,
-    ...OWN_FILES,
-    "assize.yaml": {
-      judge: { evaluators: { haiku: scripted, claude: scripted } },
-      policies: [{ name: "growth", evaluator: "haiku", when: { every_rounds: 5 } }],
-    },
-    "bin/assize": `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`,
-    // A reader types more slowly than a run opens.
-    ".curlrc": "fail\nretry = 5\nretry-all-errors\n",
+async function judgedShell() {
+  const opened = await shell({ ...FILES, ...OWN_FILES }, script);
+  const scripted = { kind: "api", program: "openai", model: "gpt-6.1-terra", endpoint: opened.env.OPENAI_BASE_URL };
+  opened.home.write("assize.yaml", {
+    judge: { evaluators: { haiku: scripted, claude: scripted } },
+    policies: [{ name: "growth", evaluator: "haiku", when: { every_rounds: 5 } }],
   });
-  chmodSync(path("bin/assize"), 0o755);
-  cpSync(join(ROOT, "examples"), path("examples"), { recursive: true });
-  cpSync(judged, folder, { recursive: true });
-  const env = {
-    PATH: `${path("bin")}:${process.env.PATH}`,
-    HOME: folder,
-    TZ: "UTC",
-    AWS_EC2_METADATA_DISABLED: "true",
-    OPENAI_BASE_URL: openai.endpoint,
-    OPENAI_API_KEY: "dummy",
-    ANTHROPIC_BASE_URL: anthropic.endpoint,
-    ANTHROPIC_API_KEY: "dummy",
-  };
-
-  return (command) => {
-    const child = spawn("sh", ["-c", `exec ${command}`], { cwd: folder, env, stdio: ["ignore", "pipe", "pipe"] });
-    const running = {
-      stdout: "",
-      stderr: "",
-      code: once(child, "close").then(([code]) => code),
-      stop: () => child.kill(),
-    };
-    for (const name of ["stdout", "stderr"])
-      child[name].setEncoding("utf8").on("data", (text) => (running[name] += text));
-    onTestFinished(() => child.kill("SIGKILL") && running.code);
-    return running;
-  };
-}
-
-/** Starts a command that runs until it is stopped, on free ports, and waits until it is ready. */
-async function standing(run, command) {
-  const running = run(command.replace(/port \d+/g, "port 0").replace(/ serve\b/, "$& --port 0"));
-  await vi.waitFor(() => expect(running.stderr, command).toMatch(/"serving"|^Watching/m), { timeout: 60_000 });
-  return running;
+  cpSync(judged, opened.home.folder, { recursive: true });
+  Object.assign(opened.env, { OPENAI_API_KEY: "dummy", ANTHROPIC_API_KEY: "dummy" });
+  return opened;
 }
 
 const isRun = (command) =>
   /^((\w+=\S+ )*assize |curl .*localhost:7420)/.test(command) &&
   !Object.keys(NOT_RUN).some((words) => command.includes(words));
 
-const stories = PAGES.map(({ path, blocks }) => ({ path, blocks, commands: blocks.flatMap(commandsIn).filter(isRun) }));
+const stories = PAGES.filter((page) => !isGuide(page)).map(({ path, blocks }) => ({
+  path,
+  blocks,
+  commands: blocks.flatMap(commandsIn).filter(isRun),
+}));
 
 it.each(stories.filter(({ commands }) => commands.length > 0))(
   "runs the commands in $path",
   async ({ blocks, commands }) => {
-    const run = await shell();
-    const server = commands.some((command) => command.startsWith("curl")) && (await standing(run, "assize serve"));
-    const address = server && new URL(/"url":"(.*?)"/.exec(server.stderr)[1]).host;
+    const { run, standing } = await judgedShell();
+    const server = commands.some((command) => command.startsWith("curl")) && (await standing("assize serve"));
+    const address = server && addressOf(server);
 
     for (const command of commands) {
-      const stands = /^assize (serve|watch)\b/.test(command);
-      const running = stands ? await standing(run, command) : run(command.replace("localhost:7420", address));
-      if (stands) running.stop();
+      const running = stands(command) ? await standing(command) : run(command.replace("localhost:7420", address));
+      if (stands(command)) running.stop();
 
       const allowed = /^assize check|--fail-under/.test(command) ? [0, 1] : [0];
       const code = await running.code;
@@ -157,6 +101,6 @@ it("shows in the README what the example's report says", () => {
 });
 
 it("excuses no command that the manual has dropped", () => {
-  const all = PAGES.flatMap(({ blocks }) => blocks.flatMap(commandsIn)).join("\n");
+  const all = stories.flatMap(({ blocks }) => blocks.flatMap(commandsIn)).join("\n");
   expect(Object.keys(NOT_RUN).filter((words) => !all.includes(words))).toEqual([]);
 });

@@ -1,4 +1,5 @@
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
@@ -7,11 +8,10 @@ import { ConfigFile, loadConfig } from "../../src/config/config.ts";
 import { readGoals } from "../../src/config/judges.ts";
 import { readPrices } from "../../src/config/prices.ts";
 import { RunRequest } from "../../src/core/messages.ts";
-import { RunRecord } from "../../src/core/run/record.ts";
 import { certificate } from "../support/certificate.ts";
 import { readCriteria, readRubric, readTaxonomy } from "../support/judge-files.ts";
 import { workspace } from "../support/workspace.ts";
-import { FILES, PAGES, pageAt } from "./pages.ts";
+import { FILES, PAGES, pageAt, ROOT } from "./pages.ts";
 
 const READERS = {
   "goals.yaml": readGoals,
@@ -60,11 +60,14 @@ it.each(configurations)("starts with a configuration in $path (%#)", async ({ co
   await expect(opening.then((assize) => assize.close())).resolves.toBeUndefined();
 });
 
-it("shows a request that is valid, and explains each key of a request and a run", () => {
-  RunRequest.parse(JSON.parse(FILES["request.json"]));
-  const { prose } = pageAt("docs/messages.md");
-  const keys = Object.keys({ ...RunRequest.shape, ...RunRecord.shape });
-  expect(keys.filter((key) => !prose.includes(`\`${key}\``))).toEqual([]);
+it("gives editors a schema that takes each configuration, and refuses a misspelt key", () => {
+  const schema = z.fromJSONSchema(JSON.parse(readFileSync(join(ROOT, "schemas/config.json"), "utf8")));
+  expect(configurations.filter(({ content }) => !schema.safeParse(parse(content)).success)).toEqual([]);
+  expect(schema.safeParse({ judge: { concurency: 8 } }).success).toBe(false);
+});
+
+it("shows a request that is valid", () => {
+  expect(RunRequest.safeParse(JSON.parse(FILES["request.json"])).error).toBeUndefined();
 });
 
 it("lists every key of the configuration", () => {

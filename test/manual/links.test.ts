@@ -36,9 +36,12 @@ it("names only source files and folders that exist", () => {
   expect(named.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
 });
 
-it("has a row in the README for every page", () => {
-  const readme = pageAt("README.md");
-  const listed = linksOf({ ...readme, prose: readme.prose.split("## Manual")[1] }).map(({ path }) => path);
-  const pages = PAGES.map(({ path }) => path).filter((path) => /^(docs|CONTRIBUTING)/.test(path));
-  expect(listed.toSorted()).toEqual(pages.toSorted());
+const linkedFrom = (path) => linksOf(pageAt(path)).map((link) => link.path);
+const pagesIn = (folder) => PAGES.map(({ path }) => path).filter((path) => path.startsWith(folder));
+
+it("lists every page in the index, and every guide in the README", () => {
+  expect(["docs/README.md", ...linkedFrom("docs/README.md")].toSorted()).toEqual(
+    ["CONTRIBUTING.md", ...pagesIn("docs/")].toSorted(),
+  );
+  expect(linkedFrom("README.md")).toEqual(expect.arrayContaining(pagesIn("docs/guides/")));
 });

@@ -15,7 +15,9 @@ export function pageAt(path) {
 const markdownIn = (folder) =>
   readdirSync(join(ROOT, folder)).flatMap((name) => (name.endsWith(".md") ? join(folder, name) : []));
 
-export const PAGES = [...markdownIn("."), ...markdownIn("docs")].map(pageAt);
+export const PAGES = [...markdownIn("."), ...markdownIn("docs"), ...markdownIn("docs/guides")].map(pageAt);
+
+export const isGuide = ({ path }) => path.startsWith("docs/guides/");
 
 /** The files that the pages show, by name. */
 export const FILES = Object.fromEntries(

@@ -1,7 +1,10 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
+import { generatedPages } from "../../scripts/manual.js";
 import { COMMANDS, programFor } from "../../src/cli/program.ts";
-import { argumentsOf, commandsIn, PAGES, pageAt } from "./pages.ts";
+import { argumentsOf, commandsIn, PAGES, ROOT } from "./pages.ts";
 
 const family = (command) => [command, ...command.commands.flatMap(family)];
 
@@ -58,7 +61,6 @@ it("names only npm scripts that exist", () => {
   expect(named.filter((name) => !(name in manifest.scripts))).toEqual([]);
 });
 
-it("lists every command", () => {
-  const { prose } = pageAt("docs/commands.md");
-  expect(Object.keys(COMMANDS).filter((name) => !prose.includes(`[\`${name}\`](`))).toEqual([]);
+it.each(generatedPages())("has $path as `npm run manual` writes it", ({ path, text }) => {
+  expect(readFileSync(join(ROOT, path), "utf8")).toBe(text);
 });

@@ -67,27 +67,36 @@ export const RunHeader = z.object({
   conversation: Id,
   run: z.int().describe("From 1, within the conversation."),
   run_id: z.string().describe("The same on every delivery: deduplicate by it."),
-  judge: z.string(),
+  judge: z.string().describe("conversation, or a name under judges."),
   type: z.string().describe("Which kind of judge it is."),
-  status: z.enum(["open", ...Status.options]),
-  note: z.string().optional(),
-  head: Head,
+  status: z
+    .enum(["open", ...Status.options])
+    .describe("That of its worst stage: how the judging went, not how the agent did."),
+  note: z.string().optional().describe("Why the run as a whole fell short."),
+  head: Head.describe("The round that was judged."),
   missing_rounds: z.string().optional().describe("The rounds that had not arrived, such as 2 or 3, 7-9."),
   held_rounds: z.string().optional().describe("The rounds that waited behind those, and were not judged."),
   window: WindowSelection.optional().describe("Absent when the whole conversation was judged."),
   title: z.string().optional(),
   attributes: z.record(z.string(), z.string()),
-  trigger: Trigger,
-  evaluators: z.record(z.string(), z.object({ kind: z.string(), program: z.string(), model: z.string().optional() })),
-  prices: z.object({ source: z.string(), currency: z.string() }),
+  trigger: Trigger.describe("Why the run was made."),
+  evaluators: z
+    .record(z.string(), z.object({ kind: z.string(), program: z.string(), model: z.string().optional() }))
+    .describe("Who judged, by name."),
+  prices: z.object({ source: z.string(), currency: z.string() }).describe("What its costs were priced by."),
   opened: z.iso.datetime(),
   closed: z.iso.datetime().optional(),
-  summary: z.record(z.string(), z.unknown()).describe("Empty until the run closes."),
+  summary: z
+    .record(z.string(), z.unknown())
+    .describe("The result, with keys that depend on the judge. Empty until the run closes."),
 });
 export type RunHeader = z.infer<typeof RunHeader>;
 
 /** A closed run as it is published: whole, but for its frames. */
-export const ClosedRun = RunHeader.extend({ outcomes: z.array(Frame), stages: z.array(StageHeader) });
+export const ClosedRun = RunHeader.extend({
+  outcomes: z.array(Frame).describe("One for each target, criterion or the like."),
+  stages: z.array(StageHeader),
+});
 export type ClosedRun = z.infer<typeof ClosedRun>;
 
 /** A run's targets, grouped by the person's own goals. */
@@ -100,7 +109,9 @@ export type Regroup = z.infer<typeof Regroup>;
 
 /** A run with all that it found. */
 export const RunRecord = ClosedRun.extend({
-  stages: z.array(StageHeader.extend({ frames: z.array(Frame) })),
+  stages: z
+    .array(StageHeader.extend({ frames: z.array(Frame) }))
+    .describe("How each stage went. Its frames are all that it found, each with its kind in t."),
   regroup: Regroup.optional().describe("The latest. It is kept beside the run, and changes none of its scores."),
 });
 export type RunRecord = z.infer<typeof RunRecord>;

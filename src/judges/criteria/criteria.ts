@@ -30,14 +30,15 @@ export type Criterion = z.infer<typeof Criteria>[number];
 
 /** How the criteria judge asks its model. */
 export const Tuning = z.object({
-  /** Replaces the guidance on how to judge. The form of the answer is still asked for. */
-  system_prompt: Text.optional(),
-  temperature: z.number().min(0).max(1).optional(),
-  max_tokens: z.int().positive().optional(),
-  /** A conversation larger than this is shown as an outline, with tools to open it. */
-  token_threshold: z.int().positive().default(30_000),
-  /** How many turns the model may spend on those tools before it must answer. */
-  discovery_steps: z.int().positive().default(10),
+  system_prompt: Text.optional().describe("Replaces the instructions on how to judge, but not the form of the answer."),
+  temperature: z.number().min(0).max(1).optional().describe("From 0 to 1."),
+  max_tokens: z.int().positive().optional().describe("The longest reply, unless the evaluator sets one."),
+  token_threshold: z
+    .int()
+    .positive()
+    .default(30_000)
+    .describe("A larger conversation is cut to this size, at 4 bytes a token."),
+  discovery_steps: z.int().positive().default(10).describe("Turns that the model may spend opening what was cut."),
 });
 
 /** What a run of the criteria judge is told. */

@@ -32,8 +32,10 @@ export function readCriteria(files: JudgeFiles, file: string): Criterion[] {
 }
 
 const Entry = z.object({
-  criteria: z.union([z.string(), Criteria], { error: "must be a file, or a list of criteria with distinct ids." }),
-  live: z.boolean().default(true),
+  criteria: z
+    .union([z.string(), Criteria], { error: "must be a file, or a list of criteria with distinct ids." })
+    .describe("A file, or the list itself: texts, or each an `id` and a `text`."),
+  live: z.boolean().default(true).describe('It may answer "continue" until the final round.'),
   ...Tuning.shape,
 });
 

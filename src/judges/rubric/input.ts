@@ -9,7 +9,10 @@ import { Rubric } from "./rubric.ts";
 /** Which of a conversation's replies are graded. */
 export const Replies = z.enum(["last", "each"]).default("last");
 
-const Entry = z.object({ rubric: z.string(), replies: Replies });
+const Entry = z.object({
+  rubric: z.string().describe("A rubric file."),
+  replies: Replies.describe("Which replies are graded."),
+});
 
 /** A rubric judge in the configuration. */
 export const rubricEntry: JudgeEntry = {

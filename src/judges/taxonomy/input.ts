@@ -28,10 +28,13 @@ export function readTaxonomy(files: JudgeFiles, given: string | object, allowRev
 }
 
 const Entry = z.object({
-  taxonomy: z.string(),
-  allow_review_required: z.boolean().optional(),
+  taxonomy: z.string().describe("A taxonomy file, or `mast`."),
+  allow_review_required: z.boolean().optional().describe("Use a taxonomy whose status is `review_required`."),
   // The other modes need more than a conversation.
-  mode: z.enum(["default", "selection", "single", "reflection", "coverage"]).default("default"),
+  mode: z
+    .enum(["default", "selection", "single", "reflection", "coverage"])
+    .default("default")
+    .describe("As `diagnose --mode`."),
   ...TaxonomyOptions.pick({ reflection_mode: true, max_trace_chars: true, max_output_tokens: true }).shape,
 });
 

@@ -28,9 +28,15 @@ export const ReflectionMode = z.enum(["two_call", "single_call"]);
 export const TaxonomyOptions = z.object({
   mode: z.enum(MODE_NAMES).default("selection"),
   taxonomy: Taxonomy,
-  max_trace_chars: z.int().positive().optional(),
-  max_output_tokens: z.int().positive().optional(),
-  reflection_mode: ReflectionMode.default("two_call"),
+  max_trace_chars: z
+    .int()
+    .positive()
+    .optional()
+    .describe("How much of a conversation the prompt holds. By default 120000."),
+  max_output_tokens: z.int().positive().optional().describe("The longest reply, unless the evaluator sets one."),
+  reflection_mode: ReflectionMode.default("two_call").describe(
+    "`two_call` finds the failures before it sees the taxonomy, and `single_call` does both at once.",
+  ),
   /** The failure point or annotation to judge beside a stored conversation. Other runs hold it in their document. */
   input: z.custom<TaxonomyInput>().optional(),
 });
