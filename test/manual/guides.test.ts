@@ -60,12 +60,12 @@ async function follow(name, script) {
   mkdirSync(home.path("node_modules"));
   symlinkSync(ROOT, home.path("node_modules/assize"));
   const printed = [];
-  let server;
+  let server = null;
 
   async function stopServer() {
     server?.stop();
     expect(await (server?.code ?? 0)).toBe(0);
-    server = undefined;
+    server = null;
   }
 
   async function type(command) {
