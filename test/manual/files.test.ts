@@ -48,7 +48,11 @@ it.each(configurations)("starts with a configuration in $path (%#)", async ({ co
   // A page may use the evaluator `haiku` and the judge `tone`, which other pages define.
   const shown = parse(content);
   const judge = { ...shown.judge, evaluators: { haiku: HAIKU, ...shown.judge?.evaluators } };
-  const { path } = workspace({ ...FILES, "assize.yaml": { ...shown, judge, judges: { tone: TONE, ...shown.judges } } });
+  const { path } = workspace({
+    ...FILES,
+    "house-rules.md": "As drafted.",
+    "assize.yaml": { ...shown, judge, judges: { tone: TONE, ...shown.judges } },
+  });
   if (content.includes(".pem")) {
     const [cert, key] = certificate({ path });
     for (const name of content.match(/[\w-]+\.pem/g)) copyFileSync(name.includes("key") ? key : cert, path(name));
@@ -62,7 +66,7 @@ it.each(configurations)("starts with a configuration in $path (%#)", async ({ co
 
 it("gives editors a schema that takes each configuration, and refuses a misspelt key", () => {
   const schema = z.fromJSONSchema(JSON.parse(readFileSync(join(ROOT, "schemas/config.json"), "utf8")));
-  expect(configurations.filter(({ content }) => !schema.safeParse(parse(content)).success)).toEqual([]);
+  for (const { content } of configurations) expect(schema.safeParse(parse(content)).error, content).toBeUndefined();
   expect(schema.safeParse({ judge: { concurency: 8 } }).success).toBe(false);
 });
 
