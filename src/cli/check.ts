@@ -50,8 +50,12 @@ export function define(command: Command): void {
     .option("--temperature <0-1>", "the model's temperature", temperature)
     .option("--max-tokens <n>", "the most that the model may write in one reply", positiveInteger)
     .option("--system-prompt <text>", "your own guidance on how to judge")
-    .option("--token-threshold <n>", "show a larger conversation as an outline (default: 30000)", positiveInteger)
-    .option("--discovery-steps <n>", "turns that the model may spend opening an outline (default: 10)", positiveInteger)
+    .option("--token-threshold <n>", "cut a larger conversation to this size (default: 30000)", positiveInteger)
+    .option(
+      "--discovery-steps <n>",
+      "turns that the model may spend opening what was cut (default: 10)",
+      positiveInteger,
+    )
     .action((sources: string[], flags: Flags) =>
       withJunit(command, (record) => withEvaluator(command, (session) => check(session, sources, flags, record))),
     );

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { decideRate, decideRelease } from "../../src/core/alerts/rates.ts";
 import { diceOf } from "../support/dice.ts";
 
-/** `ASSIZE_TRIALS=300` plays more, and prints the figures of docs/alerts.md. */
+/** `ASSIZE_TRIALS=300` plays more, and prints the figures of docs/quality.md. */
 const TRIALS = Number(process.env.ASSIZE_TRIALS ?? 100);
 const HOURS = 30 * 24;
 const START = Date.parse("2026-10-01T00:00:00Z");

@@ -1,6 +1,9 @@
 /**
  * Secrets that can be told by their own shape. Every counted repeat here has a limit, or a run of megabytes would
  * overflow the engine's stack, and a failed match would be tried again from each character.
+ *
+ * secretlint is not used: it finds no secret by its name, obeys a `secretlint-disable` comment in the text that it
+ * scans, and is asynchronous, while the core is not.
  */
 
 /** What stands where a secret was. */
