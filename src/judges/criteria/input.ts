@@ -90,7 +90,7 @@ export interface CriteriaSettings {
   maxTokens?: number | undefined;
   /** Replaces the guidance on how to judge. The criteria and the form of the answer are still given. */
   systemPrompt?: string | undefined;
-  /** A larger conversation is shown as an outline, with tools to open it. By default 30,000. */
+  /** A larger conversation is cut to this size, with tools to open the rest. By default 30,000. */
   tokenThreshold?: number | undefined;
   /** How many turns the model may spend on those tools. By default 10. */
   maxDiscoverySteps?: number | undefined;
