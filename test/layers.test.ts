@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, it } from "vitest";
 import { workspace } from "./support/workspace.ts";
@@ -20,4 +20,13 @@ it("has the linter refuse every import of a layer that the architecture lists fu
   expect(LAYERS).toHaveLength(12);
   const refused = Array.from(stderr.matchAll(/^(\S+):1:8 lint\/style\/noRestrictedImports/gm), ([, file]) => file);
   expect(refused.sort()).toEqual(upward.map(([file]) => file).sort());
+});
+
+it("keeps chance and the clock out of the core and the judges", () => {
+  const files = readdirSync("src", { recursive: true }).filter((file) => /^(core|judges)\/.*\.ts$/.test(file));
+  const isImpure = (file) =>
+    /Math\.random|random(UUID|Bytes)|Date\.now|new Date\(\)/.test(readFileSync(`src/${file}`, "utf8"));
+
+  expect(files).toContain("core/backoff.ts");
+  expect(files.filter(isImpure)).toEqual([]);
 });

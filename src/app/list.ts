@@ -3,7 +3,7 @@ import { CHANGE_BATCH, countNextChanges } from "../consumers/analytics/analytics
 import { type ConversationTotals, mainModel } from "../core/analytics/conversation-totals.ts";
 import type { RunFigures } from "../core/analytics/run-figures.ts";
 import { billedSums } from "../core/analytics/spend.ts";
-import { add, billOf, inCurrency, NO_SUMS, resultsOf, type Sums } from "../core/analytics/sums.ts";
+import { add, inCurrency, isAtLeast, moneyOf, NO_SUMS, resultsOf, type Sums } from "../core/analytics/sums.ts";
 import { Head, NO_HEAD } from "../core/conversation/round.ts";
 import { isReadable, namesOf, shownRun } from "../core/listing/facets.ts";
 import { type ConversationFilter, judgedByOf, type Sort } from "../core/listing/filter.ts";
@@ -123,8 +123,10 @@ export async function* listInPages(
 }
 
 function costOf(parts: readonly Partial<Sums>[], currency: string): Cost | undefined {
-  const { calls, money, tokens, atLeast } = billOf(parts.reduce<Sums>((sum, part) => add(sum, part), NO_SUMS));
-  return calls > 0 ? { money, currency, tokens, at_least: atLeast } : undefined;
+  const sums = parts.reduce<Sums>((sum, part) => add(sum, part), NO_SUMS);
+  return sums.calls > 0
+    ? { money: moneyOf(sums), currency, tokens: sums.tokens, at_least: isAtLeast(sums) }
+    : undefined;
 }
 
 function figuresOf(totals: ConversationTotals, filter: ConversationFilter) {

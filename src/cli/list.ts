@@ -1,8 +1,8 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { catchUp } from "../app/analytics.ts";
-import { type Cost, type Listed, listInPages } from "../app/list.ts";
-import { billText, timeText } from "../core/format.ts";
+import { type Listed, listInPages } from "../app/list.ts";
+import { costText, timeText } from "../core/format.ts";
 import { type ConversationFilter, KINDS, MARKS, OUTCOMES, SORTS, type Sort } from "../core/listing/filter.ts";
 import { spaceOption } from "../core/spaces.ts";
 import { columnsOf, figureColumns, wideColumn } from "../core/view.ts";
@@ -61,9 +61,6 @@ async function* asJson(pages: AsyncIterable<Listed[]>): AsyncGenerator<string> {
   }
   yield `${before === start ? start : ""}]}\n`;
 }
-
-const costText = (cost: Cost | undefined): string =>
-  cost ? billText({ ...cost, atLeast: cost.at_least }, cost.currency) : "–";
 
 /** Each page is aligned by itself, under its own titles. */
 async function* asTable(pages: AsyncIterable<Listed[]>, none: string): AsyncGenerator<string> {

@@ -4,12 +4,12 @@ export interface Backoff {
   longestMs?: number;
 }
 
-/** The pause after one more failure than so many. It is spread, so that those who failed together do not come back together. */
-export function backoffMs({ firstMs, longestMs = Infinity }: Backoff, earlierFailures: number): number {
-  return Math.ceil(Math.min(firstMs * 2 ** earlierFailures, longestMs) * (0.5 + Math.random() / 2));
+/** The pause after one more failure than so many. A random `spread` from 0 to 1 keeps those who failed together from coming back together. */
+export function backoffMs({ firstMs, longestMs = Infinity }: Backoff, earlierFailures: number, spread: number): number {
+  return Math.ceil(Math.min(firstMs * 2 ** earlierFailures, longestMs) * (0.5 + spread / 2));
 }
 
 /** The pause that a server asked for, spread likewise but never shorter. */
-export function askedPauseMs(askedMs: number): number {
-  return Math.ceil(askedMs + Math.random() * (100 + askedMs / 10));
+export function askedPauseMs(askedMs: number, spread: number): number {
+  return Math.ceil(askedMs + spread * (100 + askedMs / 10));
 }

@@ -1,3 +1,5 @@
+import type { Sums } from "./analytics/sums.ts";
+import { isAtLeast, moneyOf } from "./analytics/sums.ts";
 import { type Amount, isLowerBound } from "./ledger/cost.ts";
 import { totalTokens } from "./ledger/usage.ts";
 
@@ -57,13 +59,17 @@ export function briefAmount(amount: Amount): string {
   return amountText(amount).replace("at least ", "≥");
 }
 
-/** A bill in money where it has any, else in tokens. `bound` goes before one that may be higher. */
-export function billText(
-  { money, tokens, atLeast }: { money?: number | undefined; tokens: number; atLeast: boolean },
-  currency: string,
+/** A cost in money where it has any, else in tokens. `bound` goes before one that may be higher. */
+export function costText(
+  cost: { money?: number | undefined; currency: string; tokens: number; at_least: boolean } | undefined,
   bound = "≥",
 ): string {
-  if (money === undefined && tokens === 0) return "Unknown";
-  if (money === undefined) return `${compactText(tokens)} tokens`;
-  return (atLeast ? bound : "") + moneyText(money, currency);
+  if (!cost) return "–";
+  if (cost.money === undefined) return cost.tokens === 0 ? "Unknown" : `${compactText(cost.tokens)} tokens`;
+  return (cost.at_least ? bound : "") + moneyText(cost.money, cost.currency);
+}
+
+/** The same of figures that were added up. */
+export function sumsText(sums: Sums, currency: string, bound?: string): string {
+  return costText({ money: moneyOf(sums), currency, tokens: sums.tokens, at_least: isAtLeast(sums) }, bound);
 }

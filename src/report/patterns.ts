@@ -7,7 +7,7 @@ import { type AuthoredText, type Card, entries, facts, type Mark, type Section, 
 export const JUDGED_BY = { rules: "rules", model: "a model", mixed: "rules and a model" };
 
 /** What a pattern's conversations cost, in money where it is known. */
-export function costText({ money, tokens, at_least, charged }: PatternSummary, currency: string): string {
+export function patternCostText({ money, tokens, at_least, charged }: PatternSummary, currency: string): string {
   if (charged === 0) return "in other patterns";
   if (money === null && tokens === 0) return "unknown";
   return money === null
@@ -66,7 +66,7 @@ function cardOf(pattern: PatternSummary, { currency, judged_by }: PatternList, w
   const { id, kind, title, conversations, share, charged, lost_money, suggestion, examples } = pattern;
   const by = (isModels: boolean, words: string): AuthoredText => (isModels ? { read: words } : { text: words });
   const cost = facts(
-    costText(pattern, currency),
+    patternCostText(pattern, currency),
     charged > 0 && charged < conversations && `for the ${charged} in which it is the gravest finding`,
     lost_money ? `${moneyText(lost_money, currency)} of it on failed targets and avoidable work` : undefined,
   );

@@ -139,7 +139,7 @@ async function sendWhole(producer: Producer, record: ProducerRecord): Promise<vo
       return;
     } catch (error) {
       if (failures === RETRY.retries || !(error instanceof kafkajs.KafkaJSNumberOfRetriesExceeded)) throw error;
-      await sleep(backoffMs(RESEND, failures));
+      await sleep(backoffMs(RESEND, failures, Math.random()));
     }
   }
 }

@@ -74,7 +74,7 @@ async function post({ store, clock, log }: Services, { rules, send, titleOf }: P
   if (failure && !failure.gone && age < GIVE_UP_MS) {
     log.warn(about, "an alert could not be posted, and will be again");
     const pause = Math.min(Math.max(age / 2, SHORTEST_PAUSE_MS, failure.retryAfterMs ?? 0), LONGEST_PAUSE_MS);
-    return store.outbox.hold([queued.id], clock.now() + askedPauseMs(pause));
+    return store.outbox.hold([queued.id], clock.now() + askedPauseMs(pause, Math.random()));
   }
   if (failure) log.error(about, "an alert could not be posted, and was given up");
   await store.outbox.remove([queued.id]);

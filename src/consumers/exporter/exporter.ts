@@ -56,7 +56,9 @@ export async function exportBatch(services: Services, receiver: Receiver): Promi
     ),
   );
 
-  const unsent = inFlight.flatMap(({ pending, replies }) => stillPending(pending, replies, clock.now()) ?? []);
+  const unsent = inFlight.flatMap(
+    ({ pending, replies }) => stillPending(pending, replies, clock.now(), Math.random()) ?? [],
+  );
   const done = claimed.filter(({ run }) => !unsent.some((left) => left.run === run));
   await store.transaction(async (tx) => {
     await tx.lock("exports", ["queue"]);

@@ -53,7 +53,7 @@ export async function beginBatch({ store, clock }: Services, placing: Placing): 
     if (!due) return undefined;
     const { oldest, findings, patterns, document } = due;
     const digests = findings.map(({ digest }) => digest);
-    await tx.patterns.putOff(digests, now + backoffMs(RETRY, oldest.tries));
+    await tx.patterns.putOff(digests, now + backoffMs(RETRY, oldest.tries, Math.random()));
     let spec: RunSpec;
     try {
       spec = placing.specFor(placing.evaluator ?? oldest.evaluator);

@@ -122,7 +122,7 @@ async function consult(services: Services, evaluator: Evaluator, ready: Prepared
   log.warn({ evaluator: call.queue, seconds: Math.ceil(retryAfterMs / 1000) }, "the provider asked for a pause");
   return {
     type: "handed-back",
-    until: now + Math.min(askedPauseMs(retryAfterMs), LONGEST_RETRY_AFTER_MS),
+    until: now + Math.min(askedPauseMs(retryAfterMs, Math.random()), LONGEST_RETRY_AFTER_MS),
     spend,
     throttled: true,
   };

@@ -87,7 +87,7 @@ export async function storeResults(
   const changed = locked.flatMap(({ request: sent, call: before }) => {
     const result = resultOf.get(sent.id);
     if (!result || sent.batch !== batch.id || before.state === "ended") return [];
-    return { sent, before, result, ...afterResult(sent, before, result, now) };
+    return { sent, before, result, ...afterResult(sent, before, result, now, Math.random()) };
   });
   await tx.batches.updateRequests(
     changed.map(({ request, result }) => ({

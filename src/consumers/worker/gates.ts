@@ -65,7 +65,7 @@ export class ParkingGate implements Gate {
     try {
       const ended = { call, isProbe, began: clock.now(), attempt: await makeAttempt() };
       const before = this.#health;
-      const { health, attempt } = weighAttempt(before, ended, clock.now());
+      const { health, attempt } = weighAttempt(before, ended, clock.now(), Math.random());
       this.#health = health;
       if (health.parking !== before.parking) await (health.parking ? this.#parked(health.parking) : this.#resumed());
       return attempt;

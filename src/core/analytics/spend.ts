@@ -6,7 +6,7 @@ import type { PriceList } from "../ledger/prices.ts";
 import { NO_USAGE } from "../ledger/usage.ts";
 import type { SpendGroup } from "../ports/analytics.ts";
 import type { JudgedBy, RunFigures } from "./run-figures.ts";
-import { add, billOf, costShare, dayOf, indexableName, NO_SUMS, sumsOf } from "./sums.ts";
+import { add, costShare, dayOf, indexableName, moneyOf, NO_SUMS, sumsOf } from "./sums.ts";
 
 /** A model call that stands in a conversation. */
 export interface DatedCall extends RecordedCall {
@@ -179,7 +179,7 @@ export function spendOf(groups: readonly SpendGroup[], currency: string): SpendA
     judged = add(judged, foreign ? { ...group.judged, money: 0 } : group.judged);
   }
   const sums = { ...NO_SUMS, ...billedSums(all) };
-  const { money } = billOf(sums);
+  const money = moneyOf(sums);
   return {
     calls: all.calls,
     usage: {

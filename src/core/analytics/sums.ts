@@ -2,7 +2,7 @@ import { groupBy } from "../collections.ts";
 import type { Amount } from "../ledger/cost.ts";
 import { addMoney } from "../ledger/money.ts";
 import { totalTokens } from "../ledger/usage.ts";
-import type { Agent, Bill, Figures, Results } from "../ports/overview.ts";
+import type { Agent, Figures, Results } from "../ports/overview.ts";
 import { clip } from "../text.ts";
 import type { RollupKind } from "./rollups.ts";
 import type { TargetCounts } from "./run-figures.ts";
@@ -66,10 +66,12 @@ export function totalSums(amounts: readonly Amount[]): Sums {
 /** Whether a part is enough of a whole to speak for it. */
 export const isMost = (part: number, whole: number): boolean => part * 2 > whole;
 
-/** What some figures cost. Money that is not known is absent, never zero. */
-export function billOf({ calls, tokens, money, unpriced, inexact }: Sums): Bill {
-  const atLeast = unpriced + inexact > 0;
-  return { calls, tokens, money: calls > unpriced || money > 0 || !atLeast ? money : undefined, atLeast };
+/** Whether some call has no price, no usage or no end, so that the true cost may be higher. */
+export const isAtLeast = ({ unpriced, inexact }: Sums): boolean => unpriced + inexact > 0;
+
+/** The money of some figures, or nothing if no call could be priced. What is not known is never zero. */
+export function moneyOf(sums: Sums): number | undefined {
+  return sums.calls > sums.unpriced || sums.money > 0 || !isAtLeast(sums) ? sums.money : undefined;
 }
 
 /** How much of a cost a part of it is: in money if it has any, since that is how both are shown, else in tokens, else in calls. */
@@ -84,8 +86,6 @@ export function resultsOf(result: Sums, waste: Sums, counts: Partial<TargetCount
   const { verdicts = 0, unverified = 0, false_claims = 0, loops = 0, corrections = 0 } = counts;
   const { sure = 0, failed_unsure = 0, unsure = 0 } = counts;
   const isCovered = isMost(verdicts, verdicts + unverified);
-  const cost = billOf(result);
-  const avoidable = billOf(waste);
   return {
     conversations,
     targets,
@@ -101,8 +101,9 @@ export function resultsOf(result: Sums, waste: Sums, counts: Partial<TargetCount
     falseClaims: false_claims,
     loops,
     corrections,
-    cost,
-    avoidable: cost.money === undefined ? { ...avoidable, money: undefined } : avoidable,
+    cost: result,
+    // No part of a cost that is not known has a price.
+    avoidable: moneyOf(result) === undefined ? { ...waste, money: 0, unpriced: waste.calls, inexact: 1 } : waste,
     avoidableShare: result.tokens > 0 ? costShare(waste, result) : undefined,
   };
 }
@@ -157,18 +158,18 @@ export function figuresFrom(totals: readonly RollupTotal[]): Figures {
       ...countsByLabel(totals, "feedback"),
       disputed: countsByLabel(totals, "count").disputed ?? 0,
     },
-    spend: billOf(spend),
+    spend,
     judgedShare: costShare(sumOfKind(totals, "judged"), spend),
-    judging: billOf(sumOfKind(totals, "judging")),
+    judging: sumOfKind(totals, "judging"),
   };
 }
 
 /** The spend and the results under each value, those with the most failed targets first, and then the costliest. */
 export function agentsFrom<T extends RollupTotal>(totals: readonly T[], valueIn: (total: T) => string): Agent[] {
   return [...groupBy(totals, valueIn)]
-    .map(([value, own]) => ({ value, ...resultsFrom(own), spend: billOf(sumOfKind(own, "spend")) }))
+    .map(([value, own]) => ({ value, ...resultsFrom(own), spend: sumOfKind(own, "spend") }))
     .sort((a, b) => b.failed - a.failed || byCost(a.spend, b.spend) || a.value.localeCompare(b.value));
 }
 
 /** Sorts the costliest first. What has a price comes before what has only tokens. */
-export const byCost = (a: Bill, b: Bill): number => (b.money ?? 0) - (a.money ?? 0) || b.tokens - a.tokens;
+export const byCost = (a: Sums, b: Sums): number => b.money - a.money || b.tokens - a.tokens;

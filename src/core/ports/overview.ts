@@ -1,3 +1,4 @@
+import type { Sums } from "../analytics/sums.ts";
 /** Stands for every evaluator that is a model. No name stands for `rules` and models together. */
 export const ALL_MODELS = "models";
 
@@ -19,16 +20,6 @@ export interface OverviewFilter {
   variant?: string | undefined;
   /** The one attribute to give in `agents`, however many values and conversations that takes reading. */
   by?: string | undefined;
-}
-
-/** What some model calls cost. */
-export interface Bill {
-  calls: number;
-  tokens: number;
-  /** Absent when there were calls and none could be priced. */
-  money: number | undefined;
-  /** Some call has no price, no usage or no end, so the true cost may be higher. */
-  atLeast: boolean;
 }
 
 /** What the counted runs of some conversations found. A conversation counts once, by its latest whole run. */
@@ -54,8 +45,8 @@ export interface Results {
   loops: number;
   corrections: number;
   /** What the work that those runs judged cost. */
-  cost: Bill;
-  avoidable: Bill;
+  cost: Sums;
+  avoidable: Sums;
   /** `avoidable` ÷ `cost`: in money if any call has a price, else in tokens. */
   avoidableShare: number | undefined;
 }
@@ -72,17 +63,17 @@ export interface Figures extends Results {
    */
   feedback: { positive: number; negative: number; disputed: number };
   /** The agents' spend, judged or not. The evaluator filter does not touch it. */
-  spend: Bill;
+  spend: Sums;
   /** The share of `spend` that went on targets to which any evaluator gave a verdict. */
   judgedShare: number | undefined;
   /** What judging itself cost, over every run of every judge. Only a named evaluator narrows it. */
-  judging: Bill;
+  judging: Sums;
 }
 
 /** The results of the conversations that share a model or an attribute's value. */
 export interface Agent extends Results {
   value: string;
-  spend: Bill;
+  spend: Sums;
 }
 
 /** A conversation in which something failed or was wasted, with the run that says so. */
@@ -106,7 +97,7 @@ export interface Overview {
   /** In order. A day on which nothing happened is left out. */
   days: (Figures & { day: string })[];
   /** Avoidable work, the costliest first. */
-  avoidable: (Bill & { label: string })[];
+  avoidable: (Sums & { label: string })[];
   /** The commonest first. Unless the filter names an evaluator, they are those of all models. */
   failureCodes: { taxonomy: string; code: string; conversations: number }[];
   /** The lowest score first, then the most waste. */

@@ -148,6 +148,7 @@ export function afterResult(
   call: Call,
   result: BatchResult,
   now: number,
+  spread: number,
 ): { request: BatchRequest; call: Call } {
   const ended: BatchRequest = { ...sent, state: "ended", batch: undefined, why: undefined };
   if ("reply" in result) {
@@ -162,7 +163,7 @@ export function afterResult(
     const attempt = { ...failedAttempt(last), final: true };
     return { request: ended, call: afterAttempt(call, attempt, now) };
   }
-  const dueAt = now + backoffMs(RESEND, sent.returns);
+  const dueAt = now + backoffMs(RESEND, sent.returns, spread);
   const returns = sent.returns + 1;
   return { request: { ...ended, state: "waiting", dueAt, returns, failures, mostInBatch, why: failure.message }, call };
 }

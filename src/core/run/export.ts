@@ -27,6 +27,7 @@ export function stillPending(
   pending: PendingExport,
   replies: ReadonlyMap<ExportSignal, ReceiverReply>,
   now: number,
+  spread: number,
 ): PendingExport | undefined {
   const failures = [...replies].flatMap(([signal, reply]) => (reply.type === "confirmed" ? [] : { signal, ...reply }));
   const passing =
@@ -37,7 +38,7 @@ export function stillPending(
   return {
     ...pending,
     state: passing ? "waiting" : "refused",
-    dueAt: now + backoffMs(BACKOFF[failed.type], pending.failures),
+    dueAt: now + backoffMs(BACKOFF[failed.type], pending.failures, spread),
     confirmed: [...pending.confirmed, ...confirmed],
     failures: pending.failures + 1,
     why: `${failed.signal}: ${failed.why}`,

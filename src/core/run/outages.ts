@@ -61,6 +61,7 @@ export function weighAttempt(
   before: EvaluatorHealth,
   { call, attempt, began, isProbe }: EndedAttempt,
   now: number,
+  spread: number,
 ): { health: EvaluatorHealth; attempt: Attempt } {
   if (attempt.type !== "made") return { health: before, attempt };
   const { outcome, spend, retryAfterMs } = attempt;
@@ -81,7 +82,10 @@ export function weighAttempt(
   const waiting = (until: number): Attempt => ({ type: "handed-back", until, spend, tripped });
   if (health.parking && !isProbe) return { health, attempt: waiting(health.parking.probeAt) };
 
-  const pause = Math.max(backoffMs(PROBES, health.probes), retryAfterMs ? askedPauseMs(retryAfterMs) : 0);
+  const pause = Math.max(
+    backoffMs(PROBES, health.probes, spread),
+    retryAfterMs ? askedPauseMs(retryAfterMs, spread) : 0,
+  );
   const probeAt = now + Math.min(pause, LONGEST_RETRY_AFTER_MS);
   const { code, message: reason } = outage;
   const parking = { queue: call.queue, code, reason, since: health.parking?.since ?? now, probeAt };

@@ -143,7 +143,11 @@ async function sendWithRetries<Native>(
       if (signal.aborted || !(error instanceof EvaluatorError) || tries >= (TRIES[error.code] ?? 0)) throw error;
       const { retryAfterMs = 0 } = error.facts;
       if (retryAfterMs > (log.turns.length > 0 ? LONGEST_WAIT_MID_CALL_MS : LONGEST_WAIT_IN_SLOT_MS)) throw error;
-      const pause = error.facts.retryAfterMs === undefined ? backoffMs(BACKOFF, tries - 1) : askedPauseMs(retryAfterMs);
+      const spread = Math.random();
+      const pause =
+        error.facts.retryAfterMs === undefined
+          ? backoffMs(BACKOFF, tries - 1, spread)
+          : askedPauseMs(retryAfterMs, spread);
       await sleep(pause, undefined, { signal });
     }
   }

@@ -62,7 +62,7 @@ export function httpTransport({
           return await post(endpoint, headers, body);
         } catch (error) {
           if (!isOutage(error)) throw error;
-          await sleep(backoffMs(BACKOFF, failures));
+          await sleep(backoffMs(BACKOFF, failures, Math.random()));
         }
       }
       await post(endpoint, headers, body);

@@ -6,7 +6,7 @@ import { patternTitles } from "../../app/patterns.ts";
 import { latestRuns } from "../../app/runs.ts";
 import { sumOf } from "../../core/collections.ts";
 import { issuesText } from "../../core/errors.ts";
-import { billText, points } from "../../core/format.ts";
+import { costText, points } from "../../core/format.ts";
 import { OUTCOMES, type Sort } from "../../core/listing/filter.ts";
 import { MOST_COUNTED } from "../../core/ports/listings.ts";
 import { runRecord } from "../../core/run/run.ts";
@@ -145,9 +145,6 @@ function nothing({ kind, ...filters }: Given): Html {
   return empty("Nothing matches. Each word must start a word of a title, an id, an attribute, a request or a target.");
 }
 
-const costText = (cost: Cost | undefined): string =>
-  cost ? billText({ ...cost, atLeast: cost.at_least }, cost.currency) : "–";
-
 /** Costs together. Money in another currency than the first is money unknown. */
 function together(all: readonly (Cost | undefined)[]): Cost | undefined {
   const costs = all.flatMap((cost) => cost ?? []);
@@ -190,7 +187,7 @@ async function results(assize: Assize, { conversations, total }: ListPage, given
   );
   const rows: Content[][] = [];
   for (const one of conversations) {
-    const costs = [one.result?.waste, ...(matched ? [one.matched] : []), one.cost].map(costText);
+    const costs = [one.result?.waste, ...(matched ? [one.matched] : []), one.cost].map((cost) => costText(cost));
     const outcome = one.document ? await documentResult(assize, one) : outcomeCell(one);
     rows.push([nameCell(one), outcome, ...(given.kind === "documents" ? [] : costs), moment(one.date)]);
   }

@@ -5,7 +5,7 @@ import type { OnePattern, PatternExample, PatternList, PatternSummary } from "..
 import { ALL_MODELS } from "../../core/ports/overview.ts";
 import { capitalised, clip, counted } from "../../core/text.ts";
 import { columnsOf, figureColumns, wideColumn } from "../../core/view.ts";
-import { costText, JUDGED_BY, marksOf, mostlyIn, seenText } from "../../report/patterns.ts";
+import { JUDGED_BY, marksOf, mostlyIn, patternCostText, seenText } from "../../report/patterns.ts";
 import type { PatternFilters } from "../pattern-filters.ts";
 import { columnChart } from "./parts/charts.ts";
 import { downloads } from "./parts/downloads.ts";
@@ -75,7 +75,7 @@ export function patternsTable(
       seenText(pattern),
       linked(conversationsPath(list, pattern.id, query), pattern.conversations.toLocaleString("en-US")),
       percentText(pattern.share),
-      costText(pattern, list.currency),
+      patternCostText(pattern, list.currency),
     ];
   });
   const columns = columnsOf(wideColumn("Pattern"), "Seen", figureColumns("Conversations", "Share", "Cost"));
@@ -128,7 +128,7 @@ export function patternPage(list: OnePattern, open: readonly PatternSummary[], q
   const others = open.filter(({ id }) => id !== pattern.id);
   const { title, conversations, share, failed, lost_money, suggestion, days, examples } = pattern;
   const written = (words: string): Content => (list.judged_by === "rules" ? words : modelsWords(words));
-  const cost = costText(pattern, list.currency);
+  const cost = patternCostText(pattern, list.currency);
   const chart = columnChart({
     title: "Share of the judged conversations",
     axis: "Day",

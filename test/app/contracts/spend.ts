@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { adoptPrices, catchUp, overviewOf } from "../../../src/app/analytics.ts";
 import { countNextChanges } from "../../../src/consumers/analytics/analytics.ts";
 import { spendLinesOf } from "../../../src/core/analytics/spend.ts";
+import { isAtLeast, moneyOf } from "../../../src/core/analytics/sums.ts";
 import { Conversation } from "../../../src/core/conversation/conversation.ts";
 import { Round } from "../../../src/core/conversation/round.ts";
 import { measure } from "../../../src/core/ledger/measure.ts";
@@ -104,7 +105,8 @@ export function spendContract(newDatabase) {
         { tokens: 1000, money: null, unpriced: 1, judged_money: null },
         { tokens: null, money: null, unknown: 2 },
       ]);
-      expect((await overviewOf(assize)).total.spend).toEqual({ calls: 3, tokens: 1000, atLeast: true });
+      const { spend } = (await overviewOf(assize)).total;
+      expect([spend.calls, spend.tokens, moneyOf(spend), isAtLeast(spend)]).toEqual([3, 1000, undefined, true]);
     });
 
     it("has beside it the share that has a verdict, which falls as a conversation grows", async () => {

@@ -10,7 +10,8 @@ const run = (round, more = {}) => ({
   ...more,
 });
 const COMPLETE = { status: "complete" };
-const pendingAfter = (replies) => stillPending({ confirmed: [], failures: 0 }, new Map(Object.entries(replies)), 0);
+const pendingAfter = (replies) =>
+  stillPending({ confirmed: [], failures: 0 }, new Map(Object.entries(replies)), 0, 0.5);
 
 it("has a run replace its asker's latest whole run, unless that one read further", () => {
   const others = [run(4, { spec: { window: {} } }), run(3, { trigger: { by: "policy", policy: "p" } })];

@@ -8,7 +8,7 @@ const failed = (code, more = {}) => ({ ...failedAttempt({ code, message: code })
 const answered = { ...failed("internal"), outcome: { ok: true } };
 const silent = failed("timeout", { spend: { requests: [null] } });
 const weigh = (health, attempt, { isProbe = false, call = {} } = {}) =>
-  weighAttempt(health, { call: { queue: "q", startedAt: 5, ...call }, attempt, began: 10, isProbe }, NOW);
+  weighAttempt(health, { call: { queue: "q", startedAt: 5, ...call }, attempt, began: 10, isProbe }, NOW, 0.5);
 
 it("parks an evaluator that is down, and has the call wait for the probe", () => {
   const { health, attempt } = weigh(WORKING, failed("unreachable"));

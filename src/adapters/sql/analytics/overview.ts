@@ -3,7 +3,7 @@ import { mainModel } from "../../../core/analytics/conversation-totals.ts";
 import { ANY, type RollupKey, type RollupKind } from "../../../core/analytics/rollups.ts";
 import {
   agentsFrom,
-  billOf,
+  byCost,
   figuresFrom,
   inCurrency,
   NO_SUMS,
@@ -126,8 +126,8 @@ export async function readOverview(db: Db, find: Listings["find"], filter: Overv
       .map(([day, own]) => ({ day, ...figuresFrom(own) }))
       .sort((a, b) => a.day.localeCompare(b.day)),
     avoidable: sumsByLabel(work, "work")
-      .sort(([, a], [, b]) => b.money - a.money || b.tokens - a.tokens)
-      .map(([label, sums]) => ({ label, ...billOf(sums) })),
+      .map(([label, sums]) => ({ label, ...sums }))
+      .sort(byCost),
     failureCodes: [...groupBy(codes, ({ standard }) => standard)]
       .flatMap(([taxonomy, own]) =>
         sumsByLabel(own, "code").map(([code, { conversations }]) => ({ taxonomy, code, conversations })),

@@ -1,6 +1,6 @@
 import { type ConversationTotals, mainModel } from "../../../core/analytics/conversation-totals.ts";
 import type { FindingFigures, RunFigures } from "../../../core/analytics/run-figures.ts";
-import { billOf, indexableName, type Sums } from "../../../core/analytics/sums.ts";
+import { indexableName, isAtLeast, moneyOf, type Sums } from "../../../core/analytics/sums.ts";
 import { sumOf } from "../../../core/collections.ts";
 import { isoTime } from "../../../core/run/run.ts";
 import { storedJson, toStored } from "./money.ts";
@@ -8,7 +8,7 @@ import type { AnalyticsSchema } from "./schema.ts";
 
 function costOf(sums: Sums | undefined) {
   if (!sums) return { tokens: null, money: null, at_least: null };
-  const { tokens, money = null, atLeast } = billOf(sums);
+  const [{ tokens }, money, atLeast] = [sums, moneyOf(sums) ?? null, isAtLeast(sums)];
   return { tokens: tokens === 0 && atLeast ? null : tokens, money, at_least: Number(atLeast) };
 }
 

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { byCost } from "../../../core/analytics/sums.ts";
 import { sumOf } from "../../../core/collections.ts";
-import { billText } from "../../../core/format.ts";
+import { sumsText } from "../../../core/format.ts";
 import type { Agent, Overview } from "../../../core/ports/overview.ts";
 import { counted } from "../../../core/text.ts";
 import { columnsOf, figureColumns, wideColumn } from "../../../core/view.ts";
@@ -46,7 +46,7 @@ export function agentsSection(overview: Overview, filters: Filters): Content {
   const { models, attributes, unread } = overview.agents;
   const rank = rankOf(overview, filters);
   const judged = (values: readonly Agent[]) => sumOf(values, ({ conversations }) => conversations);
-  const spent = (values: readonly Agent[]) => Math.round(100 * sumOf(values, ({ spend }) => spend.money ?? 0));
+  const spent = (values: readonly Agent[]) => Math.round(100 * sumOf(values, ({ spend }) => spend.money));
   const telling = attributes
     .filter(({ values }) => values.length > 1)
     .sort(({ values: a }, { values: b }) => judged(b) - judged(a) || spent(b) - spent(a) || a.length - b.length);
@@ -129,7 +129,7 @@ function agentTable(overview: Overview, filters: Filters, { attribute, values }:
       conversations > 0 ? linked(failed > 0 && links.results({ ...own, outcome: "failed" }), failedCell(agent)) : "–",
       linked(score !== undefined && links.results({ ...own, has: "score", sort: "worst" }), scoreText(agent)),
       linked(!!avoidableShare && links.results({ ...own, has: "waste", sort: "waste" }), wasteText(agent, currency)),
-      spend.calls > 0 ? linked(links.spend(own), billText(spend, currency)) : "–",
+      spend.calls > 0 ? linked(links.spend(own), sumsText(spend, currency)) : "–",
     ];
   };
   const name = attribute ?? "model";

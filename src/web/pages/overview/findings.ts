@@ -3,9 +3,11 @@ import { hidingOf } from "../../../app/conversations.ts";
 import type { Assize } from "../../../app/open.ts";
 import { listRuns } from "../../../app/runs.ts";
 import type { Config } from "../../../config/config.ts";
-import { billText, percentText, points } from "../../../core/format.ts";
+import type { Sums } from "../../../core/analytics/sums.ts";
+import { moneyOf } from "../../../core/analytics/sums.ts";
+import { percentText, points, sumsText } from "../../../core/format.ts";
 import { concealValue } from "../../../core/navigation/hiding.ts";
-import type { Bill, Overview, Results, WorstConversation } from "../../../core/ports/overview.ts";
+import type { Overview, Results, WorstConversation } from "../../../core/ports/overview.ts";
 import { isJudgedByRules } from "../../../core/run/record.ts";
 import { type Run, runRecord } from "../../../core/run/run.ts";
 import { capitalised, counted, oneLine } from "../../../core/text.ts";
@@ -40,13 +42,13 @@ const MEANINGS: Record<string, string> = {
 
 /** Avoidable cost by what the work was. */
 export function wasteSection({ avoidable, currency }: Overview, links: Links): Html {
-  const inMoney = avoidable.every(({ money }) => money !== undefined);
-  const size = (bill: Bill) => (inMoney ? (bill.money ?? 0) : bill.tokens);
+  const inMoney = avoidable.every((cost) => moneyOf(cost) !== undefined);
+  const size = (cost: Sums) => (inMoney ? cost.money : cost.tokens);
   const most = Math.max(...avoidable.map(size));
-  const rows = avoidable.map((bill) => ({
-    name: html`${worded(bill.label)} <small>${MEANINGS[bill.label]}</small>`,
-    bar: bar([{ name: worded(bill.label), paint: "paint-waste", share: size(bill) / most || 0 }]),
-    figure: linked(links.results({ work: bill.label, sort: "waste" }), billText(bill, currency)),
+  const rows = avoidable.map((cost) => ({
+    name: html`${worded(cost.label)} <small>${MEANINGS[cost.label]}</small>`,
+    bar: bar([{ name: worded(cost.label), paint: "paint-waste", share: size(cost) / most || 0 }]),
+    figure: linked(links.results({ work: cost.label, sort: "waste" }), sumsText(cost, currency)),
   }));
   return section(
     "Where money is wasted",
@@ -104,7 +106,7 @@ export async function worstSection(
       scoreText(one),
       failedText(one) || "–",
       wasteText(one, currency),
-      billText(one.cost, currency),
+      sumsText(one.cost, currency),
     ];
   }
   const rows = await Promise.all(worst.map(row));
@@ -141,7 +143,7 @@ export const scoreText = ({ score }: Results): string => (score === undefined ? 
 
 /** The avoidable cost, or a dash if none was found. */
 export const wasteText = ({ avoidable, avoidableShare }: Results, currency: string): string =>
-  avoidableShare ? billText(avoidable, currency) : "–";
+  avoidableShare ? sumsText(avoidable, currency) : "–";
 
 /** How many of the targets with a verdict failed, and how many have none. */
 export function failedText({ failed, failedUnsure, verdicts, unverified }: Results): string {

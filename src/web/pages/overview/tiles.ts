@@ -1,8 +1,9 @@
 import { html } from "hono/html";
+import type { Sums } from "../../../core/analytics/sums.ts";
 import { sumOf } from "../../../core/collections.ts";
-import { billText, percentText } from "../../../core/format.ts";
+import { percentText, sumsText } from "../../../core/format.ts";
 import type { Mark } from "../../../core/listing/filter.ts";
-import type { Bill, Overview } from "../../../core/ports/overview.ts";
+import type { Overview } from "../../../core/ports/overview.ts";
 import { counted } from "../../../core/text.ts";
 import { linked, type Tile } from "../parts/html.ts";
 import type { Links } from "./filters.ts";
@@ -37,7 +38,7 @@ export function headline({ total, currency, evaluator }: Overview, links: Links)
   const { sure, unsure, failedUnsure } = total;
   const byRules = evaluator === "rules";
   const count = (number: number) => number.toLocaleString("en-US");
-  const whole = (bill: Bill) => billText(bill, currency, "at least ");
+  const whole = (cost: Sums) => sumsText(cost, currency, "at least ");
   const failures: Tile = {
     label: "Targets failed",
     figure: failedShare === undefined && failed > 0 ? count(failed) : shareOrDash(failedShare),
@@ -74,10 +75,10 @@ export function headline({ total, currency, evaluator }: Overview, links: Links)
         avoidableShare === undefined
           ? "–"
           : avoidableShare > 0
-            ? whole({ ...avoidable, atLeast: avoidable.atLeast || byRules })
+            ? whole({ ...avoidable, inexact: avoidable.inexact + Number(byRules) })
             : "None found",
       note: avoidableShare
-        ? `${percentText(avoidableShare)} of the ${billText(total.cost, currency)} that the runs covered`
+        ? `${percentText(avoidableShare)} of the ${sumsText(total.cost, currency)} that the runs covered`
         : false,
       href: !!avoidableShare && links.results({ has: "waste", sort: "waste" }),
     },

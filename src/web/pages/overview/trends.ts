@@ -1,9 +1,10 @@
 import { html } from "hono/html";
-import { dayOf } from "../../../core/analytics/sums.ts";
+import type { Sums } from "../../../core/analytics/sums.ts";
+import { dayOf, moneyOf } from "../../../core/analytics/sums.ts";
 import { DAY_MS } from "../../../core/budgets/budget.ts";
 import { groupBy, sumOf } from "../../../core/collections.ts";
 import { compactText, moneyText, percentText } from "../../../core/format.ts";
-import type { Bill, Figures, Overview } from "../../../core/ports/overview.ts";
+import type { Figures, Overview } from "../../../core/ports/overview.ts";
 import { columnChart, type Series } from "../parts/charts.ts";
 import type { Content } from "../parts/html.ts";
 import type { Links } from "./filters.ts";
@@ -54,9 +55,9 @@ export function trends({ days, total, currency }: Overview, links: Links): Conte
       values: days.length > 0 ? valuesOf(days) : [],
       links: linksOf({ from: days[0]?.day, to: days.at(-1)?.day }),
     }));
-  const priced = total.spend.money !== undefined;
-  const size = (bills: readonly Bill[]) => {
-    const known = bills.flatMap((bill) => (priced ? (bill.money ?? []) : bill.tokens));
+  const priced = moneyOf(total.spend) !== undefined;
+  const size = (costs: readonly Sums[]) => {
+    const known = costs.flatMap((cost) => (priced ? (moneyOf(cost) ?? []) : cost.tokens));
     return known.length > 0 ? sumOf(known, Number) : undefined;
   };
   const endings = ENDINGS.filter(({ count, rare }) => !rare || count(total) > 0);
@@ -101,8 +102,8 @@ export function trends({ days, total, currency }: Overview, links: Links): Conte
 
 /** In the same unit as the share of all the days, so a day with no price has none beside days that have one. */
 function avoidableShare(days: readonly Figures[], unit: "money" | "tokens"): number | undefined {
-  const whole = sumOf(days, ({ cost }) => cost[unit] ?? 0);
-  return whole > 0 ? sumOf(days, ({ avoidable }) => avoidable[unit] ?? 0) / whole : undefined;
+  const whole = sumOf(days, ({ cost }) => cost[unit]);
+  return whole > 0 ? sumOf(days, ({ avoidable }) => avoidable[unit]) / whole : undefined;
 }
 
 const MOST_COLUMNS = 62;
