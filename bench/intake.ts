@@ -1,5 +1,5 @@
 import pg from "pg";
-import { kafkaProducer } from "../src/adapters/kafka/producer.ts";
+import { kafkaProducer } from "../src/adapters/kafka/sender.ts";
 import { catchUp } from "../src/app/analytics.ts";
 import { roundMessage } from "../src/core/messages.ts";
 import { query } from "../test/cluster/support/postgres.js";

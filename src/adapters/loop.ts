@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import type { Logger } from "pino";
 
 /** So many turns in a row that find nothing make a loop idle. */
 const EMPTY_TURNS = 20;
@@ -82,4 +83,9 @@ export class Loop {
       };
     });
   }
+}
+
+/** A loop that logs a turn which fails, with the words of `failure`. */
+export function repeat(turn: () => Promise<boolean>, pauseMs: number, log: Logger, failure: string): Loop {
+  return new Loop(turn, { pauseMs, onError: (err) => log.error({ err }, failure) });
 }

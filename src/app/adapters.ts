@@ -6,9 +6,13 @@ import { openStore } from "../adapters/sql/store.ts";
 import type { KafkaConfig } from "../config/cluster.ts";
 import type { Config } from "../config/config.ts";
 import { deadLetter } from "../consumers/dead-letters.ts";
+import type { Clock } from "../core/ports/clock.ts";
 import type { Receiver } from "../core/ports/exports.ts";
 import type { Store } from "../core/ports/store.ts";
 import { spaceOf } from "../core/spaces.ts";
+
+/** The machine's own time. */
+export const systemClock: Clock = { now: () => Date.now() };
 
 /** Where the store is if no PostgreSQL is configured. */
 export function sqliteFileOf({ dataFolder }: Pick<Config, "dataFolder">): string {

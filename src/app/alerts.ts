@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { Loop } from "../adapters/loop.ts";
+import { repeat } from "../adapters/loop.ts";
 import { lookAt, resolveAbandoned } from "../consumers/alerts/look.ts";
 import { postAlerts } from "../consumers/alerts/posts.ts";
 import { type Running, together } from "../consumers/roles.ts";
 import { inEachSpace } from "../consumers/services.ts";
-import { Alert, summaryOf } from "../core/alerts/alert.ts";
-import { shareText } from "../core/compare/view.ts";
+import { Alert, alertText } from "../core/alerts/alert.ts";
+import { exactShareText } from "../core/compare/view.ts";
 import { isOutage } from "../core/errors.ts";
 import { concealTitle } from "../core/navigation/hiding.ts";
 import { holdsIn } from "../core/spaces.ts";
@@ -64,8 +64,7 @@ export function startAlerts(assize: Assize): Running {
     lastTook = took;
     return false;
   }
-  const options = { pauseMs: POLL_MS, onError: (err: unknown) => log.error({ err }, "alerts could not go on") };
-  return together([new Loop(look, options), new Loop(() => postNext(assize), options)]);
+  return together([look, () => postNext(assize)].map((turn) => repeat(turn, POLL_MS, log, "alerts could not go on")));
 }
 
 /** A space's rules, and its alerts. */
@@ -88,7 +87,7 @@ export async function listAlerts(assize: Assize): Promise<AlertList> {
       name,
       watches: facts(
         when.worse_by !== undefined && `${metric}, against the last ${when.worse_by}`,
-        when.over !== undefined && `${metric} over ${shareText(when.over)}`,
+        when.over !== undefined && `${metric} over ${exactShareText(when.over)}`,
         when.pattern && `${when.pattern.join(" and ")} patterns`,
         ...Object.entries(where).map(([key, values]) => `${key}=${values.join("|")}`),
         evaluator && `by ${evaluator}`,
@@ -97,7 +96,7 @@ export async function listAlerts(assize: Assize): Promise<AlertList> {
     }));
   const alerts: AlertList["alerts"] = [];
   for (const alert of await store.alerts.list(ALERTS_LISTED))
-    alerts.push({ ...alert, summary: summaryOf(alert, await titleOf(assize, alert)) });
+    alerts.push({ ...alert, summary: alertText(alert, await titleOf(assize, alert)) });
   return { rules, alerts };
 }
 

@@ -1,10 +1,10 @@
-import { Loop } from "../adapters/loop.ts";
+import { repeat } from "../adapters/loop.ts";
 import { CHANGE_BATCH, countNextChanges, lockTotals } from "../consumers/analytics/analytics.ts";
 import type { Running } from "../consumers/roles.ts";
 import { inEachSpace } from "../consumers/services.ts";
 import { spendLinesOf, spendOf } from "../core/analytics/spend.ts";
 import { type AnalyticsRow, rowKeyOf, type TableName } from "../core/analytics/tables.ts";
-import { distinct } from "../core/collections.ts";
+import { distinct, paged } from "../core/collections.ts";
 import { digestOf } from "../core/digest.ts";
 import { choosePrices } from "../core/ledger/choose-prices.ts";
 import type { Days, Dimension } from "../core/ports/analytics.ts";
@@ -45,10 +45,7 @@ export async function startAnalytics(assize: Assize): Promise<Running> {
     const counted = await inEachSpace(assize, await assize.store.spaces.withChanges(), countNextChanges);
     return counted.flat().length >= CHANGE_BATCH;
   }
-  return new Loop(turn, {
-    pauseMs: COUNT_PAUSE_MS,
-    onError: (error) => assize.log.error({ err: error }, "the figures could not be brought up to date"),
-  });
+  return repeat(turn, COUNT_PAUSE_MS, assize.log, "the figures could not be brought up to date");
 }
 
 /** The overview, with the latest changes in it unless there is a backlog of them. */
@@ -71,20 +68,16 @@ export async function tablePage(
 }
 
 /** All of a table, read a page at a time. */
-export async function* streamTable(
+export function streamTable(
   { store }: Assize,
   table: TableName,
   days: Days = {},
   signal?: AbortSignal,
 ): AsyncGenerator<AnalyticsRow> {
-  let after: AnalyticsRow[string][] | undefined;
-  do {
+  return paged<AnalyticsRow>(ROWS_AT_ONCE, (last) => {
     signal?.throwIfAborted();
-    const rows = await store.analytics.rows(table, { ...days, after, limit: ROWS_AT_ONCE });
-    yield* rows;
-    const last = rows[ROWS_AT_ONCE - 1];
-    after = last && rowKeyOf(table, last);
-  } while (after);
+    return store.analytics.rows(table, { ...days, after: last && rowKeyOf(table, last), limit: ROWS_AT_ONCE });
+  });
 }
 
 /** What spend can be grouped by, beside attributes. */

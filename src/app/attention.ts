@@ -3,7 +3,7 @@ import { DAY_MS } from "../core/budgets/budget.ts";
 import { groupBy } from "../core/collections.ts";
 import { concealValue } from "../core/navigation/hiding.ts";
 import type { Call } from "../core/run/call.ts";
-import { FAILURE_CAUSES } from "../core/run/failure-causes.ts";
+import { FAILURE_CAUSES } from "../core/run/call.ts";
 import { deadlineOf, isoTime, type Run } from "../core/run/run.ts";
 import { clip } from "../core/text.ts";
 import type { Assize } from "./open.ts";
@@ -13,7 +13,7 @@ const FAILURES_READ = 500;
 const MESSAGE_BYTES = 400;
 
 /** The runs of a space that failed in the last 24 hours, by evaluator and cause, the commonest first. */
-export async function failedRuns(assize: Assize) {
+export async function recentFailures(assize: Assize) {
   const { store, clock } = assize;
   const { total, latest } = await store.attention.failedRuns(clock.now() - DAY_MS, FAILURES_READ);
   const groups = groupBy(latest, ({ call }) => `${call?.queue} ${call?.failure.code}`);

@@ -8,6 +8,7 @@ import { decide, newPolicyState, type PolicyEvent } from "../core/policies/state
 import type { Tables } from "../core/ports/store.ts";
 import type { Order } from "../core/run/run.ts";
 import type { RunSpec } from "../core/run/spec.ts";
+import { everyConversation } from "./conversations.ts";
 import { estimateRuns } from "./estimate.ts";
 import type { Assize } from "./open.ts";
 import type { OrderDraft } from "./run-by-hand.ts";
@@ -37,7 +38,6 @@ export interface Backfill {
 /** A closing round or a new title has no steps, so the last time may be a few rounds back. */
 const ROUNDS_SEARCHED = 3;
 const ORDERS_AT_ONCE = 200;
-const RECORDS_AT_ONCE = 500;
 const TRAFFIC_DAYS = 7;
 /** So many conversations stand for the traffic of those days. */
 const TRAFFIC_SAMPLE = 200;
@@ -147,16 +147,6 @@ function replay(policy: Policy, rounds: readonly NumberedRound[], storedAt: numb
 function timeOf({ round }: NumberedRound): number | undefined {
   const written = round.steps.findLast(({ time }) => time)?.time;
   return written ? Date.parse(written) : undefined;
-}
-
-/** The most recently changed first. One that grows meanwhile moves ahead of the page, and is left to the next backfill. */
-async function* everyConversation(store: Tables): AsyncGenerator<ConversationRecord> {
-  let after: ConversationRecord | undefined;
-  do {
-    const page = await store.conversations.list({ limit: RECORDS_AT_ONCE, ...(after && { after }) });
-    yield* page;
-    after = page[RECORDS_AT_ONCE - 1];
-  } while (after);
 }
 
 /** What decides a run's verdicts. A new price or timeout is no reason to pay for them again. */

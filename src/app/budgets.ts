@@ -85,15 +85,12 @@ async function wakeOrdersOf(assize: Assize, budgets: readonly string[]): Promise
 /** What is used of each budget, and what waits for it. */
 export async function budgetStatuses({ store, budgets, clock }: Assize) {
   if (budgets.length === 0) return [];
-  const [accounts, deferred] = [
-    await store.budgets.usage(budgets.map(budgetIdOf)),
-    await store.budgets.deferredCounts(),
-  ];
+  const [stored, deferred] = [await store.budgets.usage(budgets.map(budgetIdOf)), await store.budgets.deferredCounts()];
   const now = clock.now();
   return budgets.map((budget) => {
-    const account = usageAt(accounts.get(budgetIdOf(budget)), now);
-    const balance = balanceOf(account, now);
-    const unit = exhaustedIn(budget, account, now);
+    const usage = usageAt(stored.get(budgetIdOf(budget)), now);
+    const balance = balanceOf(usage, now);
+    const unit = exhaustedIn(budget, usage, now);
     const isSomeLeft = unit && balance.spent[unit] < (budget.limits[unit] ?? 0);
     return {
       budget: budgetIdOf(budget),
@@ -101,8 +98,8 @@ export async function budgetStatuses({ store, budgets, clock }: Assize) {
       limits: budget.limits,
       ...balance,
       exhausted: unit !== undefined,
-      lacking: isSomeLeft && account.lacking ? { unit, amount: account.lacking[unit] } : undefined,
-      resets: isoTime(account.day + DAY_MS),
+      lacking: isSomeLeft && usage.lacking ? { unit, amount: usage.lacking[unit] } : undefined,
+      resets: isoTime(usage.day + DAY_MS),
       deferred: deferred.get(budgetIdOf(budget)) ?? 0,
     };
   });

@@ -1,4 +1,4 @@
-import { Loop } from "../adapters/loop.ts";
+import { repeat } from "../adapters/loop.ts";
 import { lockTotals } from "../consumers/analytics/analytics.ts";
 import { beginBatch, mergePatterns, nextFindings, type Placing, settleBatch } from "../consumers/patterns/catalogue.ts";
 import type { Running } from "../consumers/roles.ts";
@@ -32,10 +32,7 @@ export function startCatalogue(assize: Assize): Running {
     });
     return false;
   }
-  return new Loop(turn, {
-    pauseMs: PAUSE_MS,
-    onError: (error) => assize.log.error({ err: error }, "findings could not be placed in patterns"),
-  });
+  return repeat(turn, PAUSE_MS, assize.log, "findings could not be placed in patterns");
 }
 
 /** Who is asked to place findings by hand, and who is told of each batch. */

@@ -4,7 +4,7 @@ import { dayOf } from "../core/analytics/sums.ts";
 import { Day } from "../core/analytics/tables.ts";
 import { basisText, byBasis } from "../core/compare/basis.ts";
 import {
-  type Comparison,
+  type CohortComparison,
   correctedOf,
   type MetricName,
   metricsOf,
@@ -22,7 +22,7 @@ import { correctedFailures } from "./corrected-rates.ts";
 import type { Assize } from "./open.ts";
 
 /** Asks whether the conversations of B are worse than those of A. */
-export interface Question extends Days {
+export interface CohortQuestion extends Days {
   /** `model`, `period`, or an attribute. `attribute:model` is the attribute of that name. */
   by: string;
   a: string;
@@ -44,7 +44,7 @@ export function dayNamed(text: string, now: number): string | undefined {
 }
 
 /** Compares two cohorts, with the latest changes counted unless there is a backlog of them. */
-export async function compareCohorts(assize: Assize, question: Question): Promise<Comparison> {
+export async function compareCohorts(assize: Assize, question: CohortQuestion): Promise<CohortComparison> {
   const { by, evaluator, metrics } = question;
   const [cohortA, cohortB] = cohortsOf(question, assize.clock.now());
   await countNextChanges(assize);
@@ -90,7 +90,7 @@ export async function compareCohorts(assize: Assize, question: Question): Promis
   };
 }
 
-async function read({ store }: Assize, { by, where, from, to }: Question, value: string, cohort: Cohort) {
+async function read({ store }: Assize, { by, where, from, to }: CohortQuestion, value: string, cohort: Cohort) {
   const size = await store.cohorts.size(cohort);
   if (size > 0) return { value, size, judged: await store.cohorts.judged(cohort) };
   const { attributes, models, days } = await store.analytics.choices();
@@ -114,7 +114,7 @@ function judgesText({ value, judged }: { value: string; judged: readonly JudgedC
 
 const attributeIn = (by: string): string => by.replace(/^attribute:/, "");
 
-function cohortsOf({ by, a, b, where: pairs = {}, from, to }: Question, now: number): [Cohort, Cohort] {
+function cohortsOf({ by, a, b, where: pairs = {}, from, to }: CohortQuestion, now: number): [Cohort, Cohort] {
   if (from && to && from > to) throw new AssizeError("bad_usage", `the first day, ${from}, is after the last, ${to}.`);
   if (a === b) throw new AssizeError("bad_usage", `both sides are "${a}". Name two different ones.`);
   const where = Object.fromEntries(Object.entries(pairs).map(([name, value]) => [name, [value]]));

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../config/config.ts";
 import { storedShortfall } from "../consumers/coordinator/open-run.ts";
-import { distinct } from "../core/collections.ts";
+import { distinct, paged } from "../core/collections.ts";
 import type { ConversationRecord } from "../core/conversation/chain.ts";
 import { Conversation } from "../core/conversation/conversation.ts";
 import type { Extent, Shortfall } from "../core/conversation/gaps.ts";
@@ -9,12 +9,14 @@ import type { Round } from "../core/conversation/round.ts";
 import { AssizeError } from "../core/errors.ts";
 import type { Hiding } from "../core/navigation/hiding.ts";
 import { concealValue } from "../core/navigation/hiding.ts";
+import type { Tables } from "../core/ports/store.ts";
 import type { Run } from "../core/run/run.ts";
 import { spaceOption } from "../core/spaces.ts";
 import { openStoreOf, sqliteFileOf } from "./adapters.ts";
 import type { Assize } from "./open.ts";
 
 const CANDIDATES_SHOWN = 4;
+const RECORDS_AT_ONCE = 500;
 
 /** The stored conversation with this id, or the only one whose id starts so. */
 export async function findConversation({ store }: Pick<Assize, "store">, name: string): Promise<ConversationRecord> {
@@ -41,6 +43,11 @@ export async function getConversation({ store }: Assize, id: string): Promise<Co
   const [record] = await store.conversations.get([id]);
   if (!record || record.forgotten) throw new AssizeError("not_found", `there is no conversation "${id}"`);
   return record;
+}
+
+/** The most recently changed first. One that grows meanwhile moves ahead of the page, and is missed. */
+export function everyConversation({ conversations }: Tables): AsyncGenerator<ConversationRecord> {
+  return paged<ConversationRecord>(RECORDS_AT_ONCE, (after) => conversations.list({ limit: RECORDS_AT_ONCE, after }));
 }
 
 /** The rounds that a conversation lacks, and those that wait behind them. */

@@ -5,8 +5,7 @@ import { AssizeError, messageOf } from "../core/errors.ts";
 import type { Failure } from "../core/run/call.ts";
 import type { EvaluatorSettings, RunSpec } from "../core/run/spec.ts";
 import { oneLine } from "../core/text.ts";
-import { EvaluatorCatalogue } from "../evaluators/evaluators.ts";
-import { type ProbeResult, probe } from "../evaluators/probe.ts";
+import { EvaluatorCatalogue, type ProbeResult, probe } from "../evaluators/evaluators.ts";
 import { openStoreOf, sqliteFileOf } from "./adapters.ts";
 import { resolveBudgets } from "./budgets.ts";
 import { checkConfig, resolvePolicies } from "./check-config.ts";
@@ -67,7 +66,9 @@ export async function checkSetup(
     finding(
       "broker",
       async () =>
-        ok(kafka ? await (await import("../adapters/kafka/check.ts")).checkBroker(kafka) : "none; the bus is embedded"),
+        ok(
+          kafka ? await (await import("../adapters/kafka/topics.ts")).checkBroker(kafka) : "none; the bus is embedded",
+        ),
       "Check kafka.brokers, and that the brokers' advertised addresses can be reached from here.",
     ),
     checkReceiver("otlp", config.export),

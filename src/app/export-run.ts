@@ -1,8 +1,7 @@
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { writePrivateFile } from "../adapters/private-files.ts";
-import { exportBatch } from "../consumers/exporter/exporter.ts";
-import { distinct, groupBy } from "../core/collections.ts";
+import { groupBy } from "../core/collections.ts";
 import { AssizeError, messageOf } from "../core/errors.ts";
 import { concealValue } from "../core/navigation/hiding.ts";
 import type { Tables } from "../core/ports/store.ts";
@@ -11,10 +10,8 @@ import type { Call } from "../core/run/call.ts";
 import type { RunRecord } from "../core/run/record.ts";
 import { MASK } from "../core/secrets/secrets.ts";
 import { stageFiles } from "../judges/conversation/sj.ts";
-import { openReceiver } from "./adapters.ts";
 import type { Assize } from "./open.ts";
 import { attemptsOf } from "./runs.ts";
-import { settingsOf } from "./spaces.ts";
 
 interface File {
   /** Within the folder. */
@@ -84,36 +81,4 @@ async function sourceFiles(store: Tables, run: RunRecord): Promise<File[]> {
 
 function jsonText(value: object): string {
   return `${JSON.stringify(value, null, 2)}\n`;
-}
-
-/** What a push came to. */
-export interface Pushed {
-  sent: number;
-  /** Runs that the receiver still does not have, those that an exporter is sending now among them. */
-  unsent: number;
-  /** What the receiver said of them, or why it said nothing. */
-  causes: string[];
-}
-
-/** Sends every closed run that the receiver does not have, refused ones too. It stops at a batch that must all wait. */
-export async function push(assize: Assize, signal?: AbortSignal): Promise<Pushed> {
-  const { store, clock } = assize;
-  const receiver = await openReceiver(settingsOf(assize));
-  if (!receiver) throw new AssizeError("bad_config", "there is nowhere to push to. Set export.otlp.endpoint.");
-  await store.transaction(async (tx) => {
-    await tx.lock("exports", ["queue"]);
-    await tx.exports.hasten(clock.now());
-  });
-
-  let sent = 0;
-  const causes: string[] = [];
-  for (;;) {
-    signal?.throwIfAborted();
-    const batch = await exportBatch(assize, receiver);
-    sent += batch.sent;
-    causes.push(...batch.unsent.flatMap(({ why }) => why ?? []));
-    if (batch.sent === 0 && !batch.unsent.some(({ state }) => state === "refused")) break;
-  }
-  const { unsent, refused } = await store.backlog();
-  return { sent, unsent: unsent + refused, causes: distinct(causes) };
 }

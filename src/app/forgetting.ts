@@ -1,21 +1,22 @@
-import { Loop } from "../adapters/loop.ts";
+import { repeat } from "../adapters/loop.ts";
 import { expire, forget } from "../consumers/forget.ts";
 import { type Running, together } from "../consumers/roles.ts";
 import { inEachSpace } from "../consumers/services.ts";
-import { distinct, sumOf } from "../core/collections.ts";
+import { distinct, paged, sumOf } from "../core/collections.ts";
 import { isCopyOf, wordingOfSteps } from "../core/conversation/copies.ts";
 import { AssizeError } from "../core/errors.ts";
+import type { StoredDocument } from "../core/ports/analytics.ts";
 import type { Tables } from "../core/ports/store.ts";
 import { spaceOption } from "../core/spaces.ts";
 import { judgeOfType } from "../judges/index.ts";
 import { recordAction } from "./audit.ts";
+import { everyConversation } from "./conversations.ts";
 import type { Assize } from "./open.ts";
 import { settingsOf } from "./spaces.ts";
 
 const RETENTION_PAUSE_MS = 60 * 60 * 1000;
 const FOLDS_PAUSE_MS = 10_000;
 const DOCUMENTS_AT_ONCE = 50;
-const CONVERSATIONS_AT_ONCE = 1000;
 const TRACE_ID = /^[\da-f]{32}$/;
 
 /** Forgets, now and then every hour, what has outlived its space's `retention`. Without any, it starts nothing. */
@@ -36,10 +37,7 @@ export function startRetention(assize: Assize): Running {
     } else if (unscrubbed) unscrubbed = !(await store.eraser.scrub());
     return expired > 0;
   }
-  return new Loop(turn, {
-    pauseMs: Math.min(...retentions, RETENTION_PAUSE_MS),
-    onError: (error) => log.error({ err: error }, "the retention could not be applied"),
-  });
+  return repeat(turn, Math.min(...retentions, RETENTION_PAUSE_MS), log, "the retention could not be applied");
 }
 
 /** Drops from this process's memory the conversations that are no longer in use, or that any process has forgotten. */
@@ -51,10 +49,7 @@ export function startFoldSweep({ folds, store, log }: Assize): Running {
     await store.eraser.emptyLog();
     return false;
   }
-  return new Loop(turn, {
-    pauseMs: FOLDS_PAUSE_MS,
-    onError: (error) => log.error({ err: error }, "forgotten conversations could not be looked for"),
-  });
+  return repeat(turn, FOLDS_PAUSE_MS, log, "forgotten conversations could not be looked for");
 }
 
 /**
@@ -103,13 +98,9 @@ async function importedTraces(store: Tables, id: string): Promise<string[]> {
   const calls = new Set(await callsOf(id));
   if (calls.size === 0) return [];
   const traces: string[] = [];
-  let page = await store.conversations.list({ limit: CONVERSATIONS_AT_ONCE });
-  for (let last = page.at(-1); last; last = page.at(-1)) {
-    for (const { id: trace } of page.filter((other) => TRACE_ID.test(other.id))) {
-      const own = await callsOf(trace);
-      if (own.length > 0 && own.every((call) => calls.has(call))) traces.push(trace);
-    }
-    page = await store.conversations.list({ limit: CONVERSATIONS_AT_ONCE, after: last });
+  for await (const { id: trace } of everyConversation(store)) {
+    const own = TRACE_ID.test(trace) ? await callsOf(trace) : [];
+    if (own.length > 0 && own.every((call) => calls.has(call))) traces.push(trace);
   }
   return traces;
 }
@@ -122,13 +113,12 @@ async function documentsOf(store: Tables, ids: readonly string[]): Promise<Map<s
     const steps = rounds.flatMap(({ round }) => round.steps);
     wanted.push({ id, wording: wordingOfSteps(steps, id), copies: [] as string[] });
   }
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const page = await store.eraser.documents(after, DOCUMENTS_AT_ONCE);
-    for (const { id, type, document } of page) {
-      const parts = document ? (judgeOfType(type).document?.wordings(document) ?? []) : [];
-      for (const { wording, copies } of wanted) if (parts.some((part) => isCopyOf(wording, part))) copies.push(id);
-    }
-    after = page[DOCUMENTS_AT_ONCE - 1]?.run;
+  const documents = paged<StoredDocument>(DOCUMENTS_AT_ONCE, (last) =>
+    store.eraser.documents(last?.run ?? "", DOCUMENTS_AT_ONCE),
+  );
+  for await (const { id, type, document } of documents) {
+    const parts = document ? (judgeOfType(type).document?.wordings(document) ?? []) : [];
+    for (const { wording, copies } of wanted) if (parts.some((part) => isCopyOf(wording, part))) copies.push(id);
   }
   return new Map(wanted.map(({ id, copies }) => [id, copies]));
 }

@@ -5,7 +5,7 @@ import type { RunFigures } from "../core/analytics/run-figures.ts";
 import { billedSums } from "../core/analytics/spend.ts";
 import { add, inCurrency, isAtLeast, moneyOf, NO_SUMS, resultsOf, type Sums } from "../core/analytics/sums.ts";
 import { Head, NO_HEAD } from "../core/conversation/round.ts";
-import { isReadable, namesOf, shownRun } from "../core/listing/facets.ts";
+import { isRunKept, namesOf, shownRun } from "../core/listing/facets.ts";
 import { type ConversationFilter, judgedByOf, type Sort } from "../core/listing/filter.ts";
 import type { ListPlace } from "../core/ports/listings.ts";
 import { isoTime } from "../core/run/run.ts";
@@ -142,7 +142,7 @@ function figuresOf(totals: ConversationTotals, filter: ConversationFilter) {
     outcome: outcomeOf(run),
     result: run &&
       results && {
-        run: isReadable(totals, run) ? run.number : undefined,
+        run: isRunKept(totals, run) ? run.number : undefined,
         evaluator: run.evaluator,
         targets: results.targets,
         verdicts: results.verdicts,

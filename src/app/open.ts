@@ -3,9 +3,9 @@ import { type Logger, pino } from "pino";
 import { EmbeddedBus } from "../adapters/embedded-bus.ts";
 import type { KafkaBus } from "../adapters/kafka/bus.ts";
 import { ReferenceSaver } from "../adapters/references/saver.ts";
-import { systemClock } from "../adapters/system-clock.ts";
 import { webhookPoster } from "../adapters/webhooks.ts";
-import type { Config } from "../config/config.ts";
+import type { Config, Locations } from "../config/config.ts";
+import { loadConfig } from "../config/config.ts";
 import { Folds } from "../consumers/folds.ts";
 import type { Services } from "../consumers/services.ts";
 import { administrator, type Principal } from "../core/access.ts";
@@ -13,9 +13,12 @@ import type { RunRequest } from "../core/messages.ts";
 import type { PostWebhook } from "../core/ports/alerts.ts";
 import type { Clock } from "../core/ports/clock.ts";
 import type { Store } from "../core/ports/store.ts";
+import { queueOf } from "../core/run/spec.ts";
+import type { ModelChoice } from "../evaluators/choice.ts";
+import { chooseEvaluator } from "../evaluators/choice.ts";
 import { EvaluatorCatalogue } from "../evaluators/evaluators.ts";
 import { JUDGES } from "../judges/index.ts";
-import { openKafka, openStoreOf } from "./adapters.ts";
+import { openKafka, openStoreInMemory, openStoreOf, systemClock } from "./adapters.ts";
 import { resolveBudgets } from "./budgets.ts";
 import { checkConfig, resolvePolicies } from "./check-config.ts";
 import { Specs } from "./specs.ts";
@@ -86,6 +89,21 @@ export async function openAssize(config: Config, options: OpenOptions = {}): Pro
       await store.close();
     },
   };
+}
+
+/** Opens Assize for one call of the library. A library leaves no files behind unless it is told where, or must keep to a budget. */
+export async function openForLibrary(
+  options: Locations & ModelChoice & Pick<OpenOptions, "env">,
+): Promise<{ assize: Assize; evaluator: string | undefined }> {
+  const { env = process.env } = options;
+  const { config, evaluator } = chooseEvaluator(loadConfig(options, env), options, env);
+  // A store in memory would start every call with the whole day's budget.
+  const isBudgeted = Object.entries(config.judge.evaluators).some(
+    ([name, { budget }]) => budget && (!evaluator || queueOf({ name: evaluator }) === name),
+  );
+  const isKept = options.data || env.ASSIZE_DATA || config.store || isBudgeted;
+  const store = isKept ? undefined : () => openStoreInMemory(config);
+  return { assize: await openAssize(config, { env, store }), evaluator };
 }
 
 /** A container's user often has no entry in the password file, and then no name. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { JudgedBy } from "../core/analytics/run-figures.ts";
 import { Conversation } from "../core/conversation/conversation.ts";
 import { extentOf } from "../core/conversation/gaps.ts";
 import { Attributes } from "../core/conversation/round.ts";
@@ -7,7 +8,7 @@ import { answerQuery, type Tool } from "../core/navigation/navigator.ts";
 import { conversationTools } from "../core/navigation/tools.ts";
 import type { PatternList } from "../core/patterns/summary.ts";
 import { dayNamed } from "./compare.ts";
-import { getConversation, readConversation } from "./conversations.ts";
+import { getConversation, hidingOf, readConversation } from "./conversations.ts";
 import type { Assize } from "./open.ts";
 import { listPatterns, showPattern } from "./patterns.ts";
 
@@ -45,7 +46,7 @@ export function patternTools(assize: Assize): StoreTool[] {
       .max(20)
       .optional()
       .describe("Attributes, each as NAME=VALUE."),
-    judged_by: z.enum(["rules", "model", "mixed"]).optional(),
+    judged_by: JudgedBy.optional(),
     limit: z.int().min(1).max(50).optional(),
   };
   const queryOf = ({ from, where = [], judged_by }: z.infer<z.ZodObject<typeof among>>) => {
@@ -72,7 +73,6 @@ export function patternTools(assize: Assize): StoreTool[] {
 
 /** The tools that read a conversation, each of which is told which one. */
 export function anyConversationTools(assize: Assize): StoreTool[] {
-  const { hide, redact } = assize.config.judge;
   return conversationTools(new Conversation("", [])).map(({ name, description, input }) => {
     const named = z.object({
       ...(input as z.ZodObject).shape,
@@ -80,7 +80,7 @@ export function anyConversationTools(assize: Assize): StoreTool[] {
     });
     return storeTool(name, description, named, async ({ conversation, ...rest }) => {
       const record = await getConversation(assize, conversation);
-      const read = await readConversation(assize, record.id, extentOf(record), { hide, redact });
+      const read = await readConversation(assize, record.id, extentOf(record), hidingOf(assize));
       return answerQuery(conversationTools(read), name, rest);
     });
   });

@@ -1,12 +1,12 @@
 import { countNextChanges } from "../consumers/analytics/analytics.ts";
 import { standingFor } from "../consumers/patterns/count.ts";
 import type { JudgedBy } from "../core/analytics/run-figures.ts";
-import { distinct, sumOf } from "../core/collections.ts";
+import { distinct, paged, sumOf } from "../core/collections.ts";
 import { AssizeError } from "../core/errors.ts";
 import { concealTitle, concealValue } from "../core/navigation/hiding.ts";
 import { taxonomyOf } from "../core/patterns/catalogue.ts";
 import type { Pattern, PatternState } from "../core/patterns/pattern.ts";
-import { type OnePattern, type PatternList, type PatternSummary, summaryOf } from "../core/patterns/summary.ts";
+import { type OnePattern, type PatternList, type PatternSummary, patternSummaryOf } from "../core/patterns/summary.ts";
 import type { PatternFilter } from "../core/ports/patterns.ts";
 import type { Tables } from "../core/ports/store.ts";
 import { clip } from "../core/text.ts";
@@ -87,12 +87,8 @@ export async function findPattern(store: Tables, id: string): Promise<Pattern> {
 /** The ids of the conversations in a pattern that are not forgotten, in order. It throws if there is no such pattern. */
 export async function* conversationsIn({ store }: Assize, id: string): AsyncGenerator<string> {
   const pattern = await findPattern(store, id);
-  let after: string | undefined;
-  do {
-    const page = await store.patternFigures.conversations(pattern.id, { after, limit: CONVERSATIONS_AT_ONCE });
-    yield* page;
-    after = page[CONVERSATIONS_AT_ONCE - 1];
-  } while (after);
+  const limit = CONVERSATIONS_AT_ONCE;
+  yield* paged<string>(limit, (after) => store.patternFigures.conversations(pattern.id, { after, limit }));
 }
 
 async function judgesOf({ patternFigures }: Tables): Promise<JudgedBy[]> {
@@ -119,7 +115,11 @@ async function summarise(
   const masked = (text: string) => concealValue(text, config.judge);
   const summaries: PatternSummary[] = [];
   for (const pattern of patterns) {
-    const summary = summaryOf(pattern, facts, examples > 0 ? await figures.examples(filter, pattern.id, examples) : []);
+    const summary = patternSummaryOf(
+      pattern,
+      facts,
+      examples > 0 ? await figures.examples(filter, pattern.id, examples) : [],
+    );
     summaries.push({
       ...summary,
       title: concealTitle(summary.title, config.judge) ?? "",

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { Loop } from "../adapters/loop.ts";
+import type { Loop } from "../adapters/loop.ts";
+import { repeat } from "../adapters/loop.ts";
 import { type Config, ConfigFile, loadConfig } from "../config/config.ts";
 import { readText } from "../config/files.ts";
 import { readRefreshedPrices } from "../config/refreshed-prices.ts";
@@ -52,10 +53,7 @@ export class Reloader {
     this.#sources = assize.config.sources;
     this.#state = { loadedAt: assize.clock.now(), refused: undefined, needsRestart: [] };
     this.#heartbeat = startHeartbeat(assize, duties.roles, () => this.#state);
-    this.#loop = new Loop(() => this.#turn(), {
-      pauseMs: POLL_MS,
-      onError: (err) => assize.log.error({ err }, "the roles have yet to take up the new configuration"),
-    });
+    this.#loop = repeat(() => this.#turn(), POLL_MS, assize.log, "the roles have yet to take up the new configuration");
   }
 
   /** Reads the files now, changed or not. */

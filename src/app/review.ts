@@ -1,6 +1,6 @@
 import { countNextChanges } from "../consumers/analytics/analytics.ts";
 import type { Labellable } from "../core/agreement/labels.ts";
-import type { Basis } from "../core/ports/cohorts.ts";
+import type { Basis } from "../core/compare/basis.ts";
 import type { Label, Queue } from "../core/ports/labels.ts";
 import { variantIn } from "../core/run/guidance.ts";
 import type { Run } from "../core/run/run.ts";

@@ -9,7 +9,7 @@ import { isoTime, type Run, runHeader } from "../core/run/run.ts";
 import { splitTopic } from "../core/spaces.ts";
 import { unreadRequests } from "../producers/otlp/unread.ts";
 import { alertsFiring } from "./alerts.ts";
-import { failedRuns } from "./attention.ts";
+import { recentFailures } from "./attention.ts";
 import { budgetStatuses } from "./budgets.ts";
 import type { Assize } from "./open.ts";
 import { policiesNotLoaded, processStatuses } from "./processes.ts";
@@ -71,7 +71,7 @@ export async function systemStatus(assize: Assize) {
   const ofEach = async <Item>(read: (own: Assize) => Promise<Item[]>) =>
     (await inEachSpace(assize, spaces, read)).flat();
   const isExported = (await ofEach(async (own) => [settingsOf(own).export.otlp])).some(Boolean);
-  const failed = await inEachSpace(assize, spaces, failedRuns);
+  const failed = await inEachSpace(assize, spaces, recentFailures);
   const { openRuns, oldestOpenedAt, unsent, refused } = backlog;
   return {
     queues,

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { Attributes } from "../core/conversation/round.ts";
 import { roundMessage } from "../core/messages.ts";
 import type { Store } from "../core/ports/store.ts";
-import { SCRATCH_PREFIX } from "../evaluators/scratch.ts";
+import { SCRATCH_PREFIX } from "../evaluators/cli/program.ts";
 import { outgoingRounds } from "../producers/fit.ts";
 import { Identities } from "../producers/identity.ts";
 import type { Found, Problem } from "../producers/reader.ts";

@@ -27,8 +27,7 @@ interface Flags extends LabelFlags {
 const DISAGREEMENTS_SHOWN = 20;
 const OF_LABELS = ["labels", "column", "from", "save"];
 
-/** `assize agreement`. */
-export function define(command: Command): void {
+export default function defineAgreement(command: Command): void {
   command
     .description("Says how far stored results agree with your labels, another evaluator, or readers. It asks no model.")
     .argument("[source...]", "only the results for these: a conversation's id or the start of it, or a file");

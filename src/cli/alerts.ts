@@ -6,8 +6,7 @@ import { sectionsText } from "../report/sections.ts";
 import { examples } from "./options.ts";
 import { withSession } from "./session.ts";
 
-/** `assize alerts`. */
-export function define(command: Command): void {
+export default function defineAlerts(command: Command): void {
   command
     .description("Lists the alerts that have fired, and the rules under alerts, which `serve` watches.")
     .action(() =>

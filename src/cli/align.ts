@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { writePrivateFile } from "../adapters/private-files.ts";
 import { type Alignment, align, pupilAmong } from "../app/align.ts";
-import { AssizeError, messageOf } from "../core/errors.ts";
+import { AssizeError } from "../core/errors.ts";
 import { counted } from "../core/text.ts";
 import { pairingText } from "../report/agreement/comparison.ts";
 import { plain } from "../report/terminal.ts";
 import { warn } from "./fail.ts";
 import { type LabelFlags, labelledCases, labelOptions } from "./labels.ts";
 import { examples } from "./options.ts";
+import { writeOutput } from "./output.ts";
 import { makeRuns } from "./runs.ts";
 import { type Session, withSession } from "./session.ts";
 
@@ -17,8 +17,7 @@ interface Flags extends LabelFlags {
   drafter?: string;
 }
 
-/** `assize align`. */
-export function define(command: Command): void {
+export default function defineAlign(command: Command): void {
   command
     .description("Drafts a judge's guidance from half of your labels, and measures it on the rest. It adopts nothing.")
     .argument("[source...]", "only the results for these: a conversation's id or the start of it, or a file");
@@ -55,11 +54,7 @@ async function teach(session: Session, sources: readonly string[], flags: Flags)
   const header = ["A model drafted this. Read it before you adopt it.", ...summary]
     .join("\n")
     .replaceAll("-->", "-- >");
-  try {
-    writePrivateFile(out, `<!--\n${header}\n-->\n\n${alignment.guidance}\n`);
-  } catch (cause) {
-    throw new AssizeError("bad_usage", `cannot write ${out}: ${messageOf(cause)}`, { cause });
-  }
+  writeOutput(out, `<!--\n${header}\n-->\n\n${alignment.guidance}\n`);
   warn(`Wrote ${out}.`);
 }
 

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { auditRecord } from "../app/audit.ts";
 import { timeText } from "../core/format.ts";
+import { columnsOf, wideColumn } from "../core/view.ts";
 import { plain } from "../report/terminal.ts";
 import { examples, positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
-/** `assize audit`. */
-export function define(command: Command): void {
+export default function defineAudit(command: Command): void {
   command
     .description(
       "Says who forgot, replayed, discarded or marked anything, or made or revoked a token, the latest first.",
@@ -22,7 +22,7 @@ async function list({ assize, print }: Session, limit: number): Promise<void> {
     entries.length === 0
       ? ["Nothing has been recorded."]
       : terminal.table(
-          [...["Time", "Who", "Action", "Subject"].map((title) => ({ title })), { title: "Detail", shrink: true }],
+          columnsOf("Time", "Who", "Action", "Subject", wideColumn("Detail")),
           entries.map(({ time, who, action, subject, detail = "" }) => [
             timeText(time),
             plain(who),

@@ -23,8 +23,7 @@ interface Options extends Pick<BackfillSelection, "policy" | "since" | "until" |
   dryRun?: true;
 }
 
-/** `assize backfill`. */
-export function define(command: Command): void {
+export default function defineBackfill(command: Command): void {
   command
     .description(
       "Judges stored conversations at their newest round, except those already judged there in the same way.",

@@ -11,10 +11,10 @@ import { counted } from "../core/text.ts";
 import { type CriteriaSettings, readCriteria, tuningOf } from "../judges/criteria/input.ts";
 import { criteriaResultOf } from "../judges/criteria/judge.ts";
 import { type GivenCase, readCases } from "../producers/cases.ts";
-import type { TestResult } from "../report/junit.ts";
 import { printEstimate } from "./estimate.ts";
 import { EXIT, exitWith } from "./exit.ts";
 import { fail, reportProblem } from "./fail.ts";
+import type { TestResult } from "./junit.ts";
 import { junitOption, type RecordTests, withJunit } from "./junit.ts";
 import { type ModelFlags, type ModelSession, modelOptions, withEvaluator } from "./model-options.ts";
 import { examples, positiveInteger, repeated } from "./options.ts";
@@ -30,8 +30,7 @@ interface Flags extends ModelFlags, CriteriaSettings {
   discoverySteps?: number;
 }
 
-/** `assize check`. */
-export function define(command: Command): void {
+export default function defineCheck(command: Command): void {
   command
     .description(
       "Says of each criterion whether a conversation meets it, and on what evidence. Exits 1 unless all are met.",

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { catchUp } from "../app/analytics.ts";
-import { compareCohorts, type Question } from "../app/compare.ts";
+import { type CohortQuestion, compareCohorts } from "../app/compare.ts";
 import type { Assize } from "../app/open.ts";
 import { findRun, listRuns } from "../app/runs.ts";
 import { METRICS, type MetricName } from "../core/compare/comparison.ts";
@@ -14,14 +14,13 @@ import { EXIT, exitWith } from "./exit.ts";
 import { junitOption, type RecordTests, withJunit } from "./junit.ts";
 import { examples, pair } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
-import { resolveOneSource } from "./stored-runs.ts";
+import { resolveOneSource } from "./sources.ts";
 
-type Options = Partial<Question> & { failIfWorse?: true };
+type Options = Partial<CohortQuestion> & { failIfWorse?: true };
 
 const TEST_STATUS = { worse: "failure", better: "passed", undecided: "skipped" } as const;
 
-/** `assize compare`. */
-export function define(command: Command): void {
+export default function defineCompare(command: Command): void {
   command
     .description(
       "With --by, says whether the conversations of B are worse than those of A. Without it, sets two runs of one conversation side by side.",

@@ -31,8 +31,7 @@ const ACTIONS = {
   discard: { summary: "delete dead letters", done: "Discarded", act: discardLetter },
 };
 
-/** `assize dead-letters`. */
-export function define(command: Command): void {
+export default function defineDeadLetters(command: Command): void {
   command.description("Lists, shows, replays and discards the messages that could not be handled.");
   const listing = command
     .command("list", { isDefault: true })

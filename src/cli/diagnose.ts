@@ -34,8 +34,7 @@ interface Flags extends ModelFlags, TaxonomySettings {
   normalize?: true;
 }
 
-/** `assize diagnose`. */
-export function define(command: Command): void {
+export default function defineDiagnose(command: Command): void {
   command
     .description("Names the failures in traces, by the codes of a taxonomy, with the words that show each.")
     .option("--taxonomy <file>", "a taxonomy file, or mast for the built-in one")

@@ -8,8 +8,7 @@ import { outputOf } from "./output.ts";
 
 const MARKS = { ok: ["green", "ok  "], warning: ["yellow", "warn"], failed: ["red", "FAIL"] } as const;
 
-/** `assize doctor`. */
-export function define(command: Command): void {
+export default function defineDoctor(command: Command): void {
   command
     .description(
       "Checks the configuration, the store, the broker, the OTLP endpoint and each evaluator in use, and says how to fix what fails. Each evaluator is asked one small question, which holds no conversation.",

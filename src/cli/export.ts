@@ -18,8 +18,7 @@ interface Options extends Days, Pick<ConversationExport, "where" | "outcome" | "
   format?: string;
 }
 
-/** `assize export`. */
-export function define(command: Command): void {
+export default function defineExport(command: Command): void {
   const tables = TABLE_NAMES.map((name) => `  ${name.padEnd(23)}${TABLES[name].about}`);
   const formats = "a table as csv (the default) or jsonl; conversations as rounds (the default) or cases";
   command

@@ -4,8 +4,7 @@ import { plain } from "../report/terminal.ts";
 import { examples } from "./options.ts";
 import { withSession } from "./session.ts";
 
-/** `assize forget`. */
-export function define(command: Command): void {
+export default function defineForget(command: Command): void {
   command
     .description(
       "Erases conversations with their runs, for good: importing one again stores nothing. Their spend and scores stay, without their attributes.",

@@ -10,11 +10,11 @@ import { counted } from "../core/text.ts";
 import { type GradeFrame, gradeBars, gradesOf } from "../judges/rubric/judge.ts";
 import { Rubric } from "../judges/rubric/rubric.ts";
 import { readReplies } from "../producers/traces/replies.ts";
-import type { TestResult } from "../report/junit.ts";
 import { sectionsText } from "../report/sections.ts";
 import { printEstimate } from "./estimate.ts";
 import { EXIT, exitWith } from "./exit.ts";
 import { fail, reportProblem, warn } from "./fail.ts";
+import type { TestResult } from "./junit.ts";
 import { junitOption, type RecordTests, withJunit } from "./junit.ts";
 import { type ModelFlags, type ModelSession, modelOptions, withEvaluator } from "./model-options.ts";
 import { examples } from "./options.ts";
@@ -28,8 +28,7 @@ interface Flags extends ModelFlags {
   failUnder?: number;
 }
 
-/** `assize grade`. */
-export function define(command: Command): void {
+export default function defineGrade(command: Command): void {
   command
     .description("Grades a conversation's last reply, each of its replies, or a file of replies against a rubric.")
     .argument(

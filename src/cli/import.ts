@@ -14,8 +14,7 @@ import { withSession } from "./session.ts";
 
 const IDS_SHOWN = 10;
 
-/** `assize import`. */
-export function define(command: Command): void {
+export default function defineImport(command: Command): void {
   command
     .description("Stores the conversations in files and folders. Importing a file again adds only what is new.")
     .argument("<path...>", "a file or folder in any supported format")

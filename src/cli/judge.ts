@@ -32,8 +32,8 @@ import { defineMcp } from "./mcp.ts";
 import { examples, guidanceOption, pairs, positiveInteger, repeated, reuseOption } from "./options.ts";
 import { makeRuns, printRun } from "./runs.ts";
 import { type Session, withSession } from "./session.ts";
-import { resolveSources } from "./sources.ts";
-import { exportTo, printRuns, resolveOneSource, writePage } from "./stored-runs.ts";
+import { resolveOneSource, resolveSources } from "./sources.ts";
+import { exportTo, printRuns, writePage } from "./stored-runs.ts";
 
 interface Options extends Pick<RunChoices, "evaluator" | "plan" | "mode" | "guidance" | "reuse">, WindowOptions {
   reference?: string[];
@@ -67,8 +67,7 @@ const OF_A_NEW_RUN = [
   "reuse",
 ];
 
-/** `assize judge`. */
-export function define(command: Command): void {
+export default function defineJudge(command: Command): void {
   command
     .description("Says what the person asked for, whether it was achieved and on what evidence, and what it cost.")
     .argument("<source...>", "a conversation's id or the start of it, or a file or folder")

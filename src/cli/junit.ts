@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
-import { writePrivateFile } from "../adapters/private-files.ts";
-import { AssizeError, messageOf } from "../core/errors.ts";
-import { junitXml, type TestResult } from "../report/junit.ts";
+import xmlbuilder from "xmlbuilder";
+import { messageOf } from "../core/errors.ts";
 import { keepingFailures, masked } from "./fail.ts";
+import { writeOutput } from "./output.ts";
 
 /** Takes what a gate found of some things. */
 export type RecordTests = (results: readonly TestResult[]) => void;
@@ -21,13 +21,7 @@ export async function withJunit(command: Command, gate: (record: RecordTests) =>
   if (file === undefined) return gate(() => {});
   const suite = `assize ${command.name()}`;
   const errorOf = (message: string): TestResult => ({ group: suite, name: message, status: "error", message });
-  const write = (results: readonly TestResult[]): void => {
-    try {
-      writePrivateFile(file, junitXml(suite, results));
-    } catch (cause) {
-      throw new AssizeError("bad_usage", `cannot write ${file}: ${messageOf(cause)}`, { cause });
-    }
-  };
+  const write = (results: readonly TestResult[]) => writeOutput(file, junitXml(suite, results));
   // A bad path shows before anything is paid for, and a command that is killed leaves no earlier report standing.
   write([errorOf("The command did not finish.")]);
   const results: TestResult[] = [];
@@ -44,4 +38,32 @@ export async function withJunit(command: Command, gate: (record: RecordTests) =>
   } finally {
     write([...results, ...failures.map(errorOf)]);
   }
+}
+
+/** What a gate found of one thing. A `failure` was judged and fell short, and an `error` could not be judged. */
+export interface TestResult {
+  /** What it belongs to, such as a conversation. */
+  group: string;
+  name: string;
+  status: "passed" | "failure" | "error" | "skipped";
+  message?: string | undefined;
+  /** The evidence, a line each. */
+  details?: readonly string[] | undefined;
+}
+
+/** Results as one suite of JUnit XML. What XML cannot hold, such as a control character, becomes U+FFFD. */
+function junitXml(name: string, results: readonly TestResult[]): string {
+  const count = (status: TestResult["status"]) => results.filter((result) => result.status === status).length;
+  const totals = { name, tests: results.length, failures: count("failure"), errors: count("error") };
+  const suite = xmlbuilder
+    .create("testsuites", { encoding: "UTF-8", invalidCharReplacement: "\uFFFD" })
+    .att(totals)
+    .ele("testsuite", { ...totals, skipped: count("skipped") });
+  for (const { group, name, status, message = "", details = [] } of results) {
+    const test = suite.ele("testcase", { classname: group, name });
+    const text = [message, ...details].filter(Boolean).join("\n");
+    if (status !== "passed") test.ele(status, { message }, text);
+    else if (text) test.ele("system-out", text);
+  }
+  return `${suite.end({ pretty: true })}\n`;
 }

@@ -13,8 +13,7 @@ import { type Session, withSession } from "./session.ts";
 
 type Flags = ConversationFilter & { attribute?: Record<string, string>; sort: Sort; limit?: number };
 
-/** `assize list`. */
-export function define(command: Command): void {
+export default function defineList(command: Command): void {
   command
     .description("Finds stored conversations, and lists the most recently changed first.")
     .argument("[words...]", "each must start a word of the title, the id, an attribute, a request or a target")

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { type Command, Option } from "commander";
-import { findConversation, missingRounds, readConversation } from "../app/conversations.ts";
+import { findConversation, hidingOf, missingRounds, readConversation } from "../app/conversations.ts";
 import { anyConversationTools, patternTools, type StoreTool } from "../app/pattern-tools.ts";
 import { extentOf } from "../core/conversation/gaps.ts";
 import { AssizeError, messageOf } from "../core/errors.ts";
@@ -10,7 +10,7 @@ import { conversationTools } from "../core/navigation/tools.ts";
 import { warnOfShortfall } from "./fail.ts";
 import { examples, positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
-import { resolveOneSource } from "./stored-runs.ts";
+import { resolveOneSource } from "./sources.ts";
 
 /** `assize judge mcp`. */
 export function defineMcp(command: Command): void {
@@ -44,8 +44,7 @@ async function toolsOf(session: Session, source: string, round: number | undefin
   if (!round) warnOfShortfall(id, await missingRounds(assize, record));
   if (round && round > head.round)
     throw new AssizeError("not_found", `"${id}" has no round ${round}: its newest is ${head.round}`);
-  const { hide, redact } = assize.config.judge;
-  const tools = conversationTools(await readConversation(assize, id, extentOf(record, round), { hide, redact }));
+  const tools = conversationTools(await readConversation(assize, id, extentOf(record, round), hidingOf(assize)));
   return tools.map((tool) => ({ ...tool, read: async (input) => answerQuery(tools, tool.name, input) }));
 }
 

@@ -21,8 +21,7 @@ interface Recorded {
   rounds: readonly Round[];
 }
 
-/** `assize measure`. */
-export function define(command: Command): void {
+export default function defineMeasure(command: Command): void {
   command
     .description("Counts tokens, money and time by talk, sub-agents included. It calls no model and stores nothing.")
     .argument("<source...>", "a file or folder in any supported format, or a stored conversation's id")

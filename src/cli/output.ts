@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { writePrivateFile } from "../adapters/private-files.ts";
+import { AssizeError, messageOf } from "../core/errors.ts";
 import { jsonLine, Terminal } from "../report/terminal.ts";
 
 /** Where a command's result goes: stdout, as JSON or as text. */
@@ -18,4 +20,13 @@ export function outputOf(command: Command): Output {
       process.stdout.write(lines.map((line) => `${line}\n`).join(""));
     },
   };
+}
+
+/** Writes a file that a command was asked for, which may quote a conversation. */
+export function writeOutput(file: string, content: string): void {
+  try {
+    writePrivateFile(file, content);
+  } catch (cause) {
+    throw new AssizeError("bad_usage", `cannot write ${file}: ${messageOf(cause)}`, { cause });
+  }
 }

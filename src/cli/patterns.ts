@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { catchUp } from "../app/analytics.ts";
 import { editPattern, type PatternEdit, placeFindings } from "../app/catalogue.ts";
 import { listPatterns, onlyPattern, type PatternQuery, patternTaxonomy, showPattern } from "../app/patterns.ts";
+import { JudgedBy } from "../core/analytics/run-figures.ts";
 import { AssizeError, isOutage } from "../core/errors.ts";
 import { PATTERN_STATES } from "../core/patterns/pattern.ts";
 import { counted } from "../core/text.ts";
@@ -25,8 +26,7 @@ const MARKINGS = [
   ["reopen", "open", "list a muted or resolved pattern again"],
 ] as const;
 
-/** `assize patterns`. */
-export function define(command: Command): void {
+export default function definePatterns(command: Command): void {
   command
     .description(
       "Lists the recurring causes of failure, misconduct and waste in the judged conversations, worst first.",
@@ -36,11 +36,9 @@ export function define(command: Command): void {
     .option("--where <key=value>", "only conversations with this attribute; repeats", pair)
     .option("--model <name>", "only conversations in which the agent used this model most")
     .addOption(
-      new Option("--judged-by <kind>", "whose findings (default: a model's, if there are any)").choices([
-        "rules",
-        "model",
-        "mixed",
-      ]),
+      new Option("--judged-by <kind>", "whose findings (default: a model's, if there are any)").choices(
+        JudgedBy.options,
+      ),
     )
     .addOption(
       new Option("--sort <by>", "what makes one worse (default: conversations)").choices(["conversations", "money"]),

@@ -7,8 +7,7 @@ import { plain } from "../report/terminal.ts";
 import { examples } from "./options.ts";
 import { outputOf } from "./output.ts";
 
-/** `assize prices`. */
-export function define(command: Command): void {
+export default function definePrices(command: Command): void {
   command
     .description("Shows what models cost, and fetches the latest list prices. No other command fetches them.")
     .argument("[model...]", "a model's name (default: the suggested ones)")

@@ -24,7 +24,7 @@ export async function programFor(given: readonly string[]): Promise<{ program: C
     (arg, index) => Object.hasOwn(COMMANDS, arg) && !/^--?(config|data|space)$/.test(args[index - 1] ?? ""),
   );
   const command = program.commands.find((candidate) => candidate.name() === name);
-  if (command) (await COMMANDS[command.name()]?.load())?.define(command);
+  if (command) (await COMMANDS[command.name()]?.load())?.default(command);
   return { program, args: respelt(args, command ? [program, command, ...command.commands] : [program]) };
 }
 
@@ -36,7 +36,7 @@ function respelt(args: readonly string[], commands: readonly Command[]): string[
 
 interface Entry {
   summary: string;
-  load(): Promise<{ define(command: Command): void }>;
+  load(): Promise<{ default(command: Command): void }>;
 }
 
 /** The commands by purpose, in the order that help lists them. */

@@ -1,13 +1,12 @@
 import type { Command } from "commander";
-import { push } from "../app/export-run.ts";
+import { push } from "../app/exporters.ts";
 import { settingsOf } from "../app/spaces.ts";
 import { AssizeError } from "../core/errors.ts";
 import { counted } from "../core/text.ts";
 import { examples } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
-/** `assize push`. */
-export function define(command: Command): void {
+export default function definePush(command: Command): void {
   command
     .description("Sends the closed runs that the OTLP receiver does not have yet, those that it once refused too.")
     .action(() => withSession(command, pushAll, "fatal"));

@@ -43,8 +43,7 @@ const TASK_DONE: JudgeChoice = {
   options: { criteria: ["The agent did what it was asked to do, correctly and in full."] },
 };
 
-/** `assize score`. */
-export function define(command: Command): void {
+export default function defineScore(command: Command): void {
   command
     .description("Scores an evaluator on conversations whose outcome, or whose decisive failure, is known.")
     .argument("[folder]", "holds outcomes/ and failures/, each with a labels.json (default: ASSIZE_CORPUS)")

@@ -13,8 +13,7 @@ type Options = Omit<ServeOptions, "roles"> & { role?: Role[] };
 
 const LINGER_MS = 2000;
 
-/** `assize serve`. */
-export function define(command: Command): void {
+export default function defineServe(command: Command): void {
   command
     .description(
       "Runs the consumers and the HTTP server until it is stopped, and reloads the configuration when it changes or on SIGHUP. Any role may run in many processes.",

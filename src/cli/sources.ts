@@ -2,6 +2,9 @@ import { existsSync } from "node:fs";
 import { findConversation } from "../app/conversations.ts";
 import { importPaths } from "../app/land-rounds.ts";
 import { distinct } from "../core/collections.ts";
+import { AssizeError } from "../core/errors.ts";
+import { isDocumentId } from "../core/run/run.ts";
+import { counted } from "../core/text.ts";
 import { fail, reportProblem } from "./fail.ts";
 import type { Session } from "./session.ts";
 
@@ -15,4 +18,16 @@ export async function resolveSources(session: Session, sources: readonly string[
     await findConversation(session.assize, name).then(({ id }) => ids.push(id), fail);
   }
   return distinct(ids);
+}
+
+/** The one conversation that a command's sources name. */
+export async function resolveOneSource(session: Session, sources: readonly string[]): Promise<string> {
+  const [source = ""] = sources;
+  if (sources.length === 1 && isDocumentId(source)) return source;
+  if (sources.length === 1 && !existsSync(source)) return (await findConversation(session.assize, source)).id;
+  const ids = await resolveSources(session, sources);
+  const [only] = ids;
+  if (only !== undefined && ids.length === 1) return only;
+  const named = `${sources.join(" ")} names ${counted(ids.length, "conversation")}`;
+  throw new AssizeError("bad_usage", `${named}, and one is needed. \`assize list\` shows their ids.`);
 }

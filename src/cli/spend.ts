@@ -14,8 +14,7 @@ interface Options extends Days {
   reprice?: true;
 }
 
-/** `assize spend`. */
-export function define(command: Command): void {
+export default function defineSpend(command: Command): void {
   command
     .description("Adds up the model calls of every stored conversation, judged or not, each on the day it was made.")
     .option(

@@ -8,8 +8,7 @@ import { examples } from "./options.ts";
 import { outputOf } from "./output.ts";
 import { type Session, withSession } from "./session.ts";
 
-/** `assize status`. */
-export function define(command: Command): void {
+export default function defineStatus(command: Command): void {
   command
     .description("Shows what waits in the queues or, given a conversation, why it was or was not judged.")
     .argument("[id]", "a conversation's id or the start of it")

@@ -1,32 +1,16 @@
-import { existsSync } from "node:fs";
-import { writePrivateFile } from "../adapters/private-files.ts";
-import { findConversation } from "../app/conversations.ts";
 import { exportRun } from "../app/export-run.ts";
 import { listRuns } from "../app/runs.ts";
 import { windowText } from "../core/conversation/window.ts";
-import { AssizeError, messageOf } from "../core/errors.ts";
 import { timeText } from "../core/format.ts";
 import type { RunRecord } from "../core/run/record.ts";
-import { isDocumentId, runHeader, runRecord } from "../core/run/run.ts";
+import { runHeader, runRecord } from "../core/run/run.ts";
 import { counted } from "../core/text.ts";
 import { columnsOf, figureColumns, wideColumn } from "../core/view.ts";
 import { headlineOf } from "../report/run.ts";
 import { plain } from "../report/terminal.ts";
 import { warn } from "./fail.ts";
+import { writeOutput } from "./output.ts";
 import type { Session } from "./session.ts";
-import { resolveSources } from "./sources.ts";
-
-/** The one conversation that a command's sources name. */
-export async function resolveOneSource(session: Session, sources: readonly string[]): Promise<string> {
-  const [source = ""] = sources;
-  if (sources.length === 1 && isDocumentId(source)) return source;
-  if (sources.length === 1 && !existsSync(source)) return (await findConversation(session.assize, source)).id;
-  const ids = await resolveSources(session, sources);
-  const [only] = ids;
-  if (only !== undefined && ids.length === 1) return only;
-  const named = `${sources.join(" ")} names ${counted(ids.length, "conversation")}`;
-  throw new AssizeError("bad_usage", `${named}, and one is needed. \`assize list\` shows their ids.`);
-}
 
 /** Prints every run of a conversation, a row each. */
 export async function printRuns(session: Session, conversation: string): Promise<void> {
@@ -67,11 +51,6 @@ export async function exportTo(session: Session, run: RunRecord, folder: string)
 /** Writes a run as a page that needs no server. */
 export async function writePage({ assize }: Session, run: RunRecord, file: string): Promise<void> {
   const { runFile } = await import("../web/pages/run/pages.ts");
-  const page = await runFile(assize, run.conversation, run.run);
-  try {
-    writePrivateFile(file, page);
-  } catch (cause) {
-    throw new AssizeError("bad_usage", `cannot write ${file}: ${messageOf(cause)}`, { cause });
-  }
+  writeOutput(file, await runFile(assize, run.conversation, run.run));
   warn(`Wrote ${file}.`);
 }

@@ -2,12 +2,12 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { createToken, listTokens, revokeToken } from "../app/tokens.ts";
 import { ACCESS_ROLES, type AccessRole } from "../core/access.ts";
 import { timeText } from "../core/format.ts";
+import { columnsOf, wideColumn } from "../core/view.ts";
 import { plain } from "../report/terminal.ts";
 import { examples } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
-/** `assize token`. */
-export function define(command: Command): void {
+export default function defineToken(command: Command): void {
   command.description("Makes, lists and revokes the tokens that let a team into its space, over HTTP and OTLP.");
   const creating = command
     .command("create")
@@ -52,10 +52,7 @@ async function list({ assize, space, print }: Session): Promise<void> {
     tokens.length === 0
       ? ["There are no tokens. `assize token create` makes one."]
       : terminal.table(
-          [
-            ...["Id", "Space", "Role", "Created", "Revoked"].map((title) => ({ title })),
-            { title: "Name", shrink: true },
-          ],
+          columnsOf("Id", "Space", "Role", "Created", "Revoked", wideColumn("Name")),
           tokens.map(({ id, space, role, created, revoked, name = "" }) => [
             id,
             space,

@@ -23,8 +23,7 @@ interface Options {
   exclude?: string[];
 }
 
-/** `assize watch`. */
-export function define(command: Command): void {
+export default function defineWatch(command: Command): void {
   command
     .description("Stores conversations as their files grow, for policies to judge. What is there at first is history.")
     .argument("[path...]", "a folder or file (default: Claude Code's and Codex's folders)")

@@ -8,7 +8,7 @@ import { Sources } from "./sources.ts";
 import {
   blankValue,
   findMistake,
-  isEmpty,
+  hasNoValue,
   locateInYaml,
   numberHint,
   SpelledNumbers,
@@ -77,7 +77,7 @@ export function readYaml<T>(file: string, schema: z.ZodType<T>, env?: NodeJS.Pro
       });
     },
     Pair(_key, pair) {
-      hasEmpty ||= isEmpty(pair);
+      hasEmpty ||= hasNoValue(pair);
     },
   });
   const content = (): unknown => {
@@ -94,7 +94,7 @@ export function readYaml<T>(file: string, schema: z.ZodType<T>, env?: NodeJS.Pro
     // Any other key with nothing after it, as when all its entries are commented out, is a key left out.
     visit(document, {
       Map(_key, map) {
-        map.items = map.items.filter((pair) => !isEmpty(pair));
+        map.items = map.items.filter((pair) => !hasNoValue(pair));
       },
     });
   }

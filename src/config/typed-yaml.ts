@@ -60,7 +60,7 @@ function repeatedKey(pairs: readonly Pair[]): Scalar | undefined {
 }
 
 /** Whether a key has nothing, or `null`, after it. A rubric's grade is never taken for a key left out. */
-export function isEmpty({ key, value }: Pair): boolean {
+export function hasNoValue({ key, value }: Pair): boolean {
   return isScalar(value) && value.value === null && !(isScalar(key) && typeof key.value === "number");
 }
 

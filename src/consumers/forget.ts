@@ -21,7 +21,7 @@ export async function forget(
   const { clock, folds } = services;
   const placing = await tx.patterns.batch();
   const locked = placing ? [...ids, placing.document] : ids;
-  // In the order in which the receivers, the coordinator and the tally take them.
+  // In the order in which the receivers, the coordinator and the analytics consumer take them.
   await tx.lock("published", locked);
   await tx.lock("conversation", locked);
   const runs = new Map<string, string[]>();

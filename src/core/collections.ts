@@ -55,3 +55,13 @@ export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) 
 export function mean(numbers: readonly number[]): number | undefined {
   return numbers.length > 0 ? sumOf(numbers, Number) / numbers.length : undefined;
 }
+
+/** All that some pages hold. `read` is given the last item of the page before, and a page of under `size` is the last. */
+export async function* paged<T>(size: number, read: (last: T | undefined) => Promise<readonly T[]>): AsyncGenerator<T> {
+  let last: T | undefined;
+  do {
+    const page = await read(last);
+    yield* page;
+    last = page[size - 1];
+  } while (last !== undefined);
+}

@@ -30,6 +30,13 @@ export function messageOf(error: unknown): string {
   return maskSecrets(message.replace(/, (?:\.\.\.)?".{0,80}"(?:\.\.\.)? is not valid JSON$/s, ""));
 }
 
+/** The first cause of an error that a library has wrapped in layers which say nothing. */
+export function rootCause(error: unknown): unknown {
+  const { cause, errors } = Object(error) as { cause?: unknown; errors?: unknown[] };
+  const inner = cause ?? errors?.[0];
+  return inner && inner !== error ? rootCause(inner) : error;
+}
+
 /** A place in a document, as people write it: `steps[2].id`. */
 export function pathText(path: readonly PropertyKey[]): string {
   return path

@@ -51,3 +51,12 @@ export function spaced(name: string): string {
 export function capitalised(text: string): string {
   return text.replace(/^./, (first) => first.toUpperCase());
 }
+
+/** A text that both databases can store: PostgreSQL's text takes no NUL, and neither takes a lone surrogate. */
+export const wellFormed = (text: string): string => text.toWellFormed().replaceAll("\0", "\ufffd");
+
+/** Quoted for a POSIX shell, and with nothing that a terminal would obey. */
+export function shellWord(given: string): string {
+  const text = given.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "?");
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

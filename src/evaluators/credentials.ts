@@ -77,8 +77,7 @@ export function withKeysMasked(evaluator: Evaluator, keys: readonly string[]): E
     ...evaluator,
     async ask(question, signal) {
       const response = await evaluator.ask({ ...question, read: (text) => question.read(mask(text)) }, signal);
-      const { result, turns, raw, output } = response;
-      const { withoutTools } = response;
+      const { result, turns, raw, output, withoutTools } = response;
       return {
         ...response,
         withoutTools: withoutTools?.refusal

@@ -1,10 +1,16 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
 import type { Config } from "../config/config.ts";
 import { distinct } from "../core/collections.ts";
 import { AssizeError } from "../core/errors.ts";
+import { defineTool, Navigator } from "../core/navigation/navigator.ts";
 import type { Evaluator, Evaluators } from "../core/ports/evaluator.ts";
+import { readAnswer } from "../core/run/answers.ts";
+import type { Failure } from "../core/run/call.ts";
 import type { RateLimits } from "../core/run/rates.ts";
 import type { EvaluatorSettings } from "../core/run/spec.ts";
-import { API_PROVIDERS, CLI_PROVIDERS, connect, definitionOf, settingsOf } from "./providers.ts";
+import { TokenCeiling } from "../core/run/token-ceiling.ts";
+import { API_PROVIDERS, CLI_PROVIDERS, connect, definitionOf, pinnedSettingsOf } from "./providers.ts";
 
 const AGENTS = CLI_PROVIDERS.map(({ name }) => name);
 const API_PREFIXES = API_PROVIDERS.map(({ name }) => name);
@@ -47,7 +53,7 @@ export class EvaluatorCatalogue implements Evaluators {
   settings(name: string): EvaluatorSettings {
     if (name === "rules") return RULES;
     const definition = definitionOf(name, this.judge.evaluators);
-    if (definition) return settingsOf(name, definition, this.env);
+    if (definition) return pinnedSettingsOf(name, definition, this.env);
     const models = API_PREFIXES.map((program) => `${program}:MODEL`).join(", ");
     throw new AssizeError("bad_usage", `"${name}" is not an evaluator. Known: ${this.known}, ${models}.`);
   }
@@ -72,7 +78,7 @@ export class EvaluatorCatalogue implements Evaluators {
     const known = this.#open.get(id);
     if (known) return known;
     const definition = definitionOf(pinned.name, this.judge.evaluators);
-    const own = definition && settingsOf(pinned.name, definition, this.env);
+    const own = definition && pinnedSettingsOf(pinned.name, definition, this.env);
     if (!definition || AGREED.some((key) => own?.[key] !== pinned[key])) return undefined;
     const evaluator = connect(pinned, definition, this.env);
     this.#open.set(id, evaluator);
@@ -85,12 +91,39 @@ export class EvaluatorCatalogue implements Evaluators {
 /** The evaluator without a model. Each stage says what the record shows outright, and that faces the same checks. */
 const rulesEvaluator: Evaluator = {
   async ask({ byRules }) {
-    const result = byRules
-      ? { ok: true as const, answer: byRules() }
-      : {
-          ok: false as const,
-          failure: { code: "rejected" as const, message: "this stage needs a model, and rules has none" },
-        };
-    return { result, requests: [], turns: [] };
+    const failure = { code: "rejected", message: "this stage needs a model, and rules has none" } as const;
+    return { result: byRules ? { ok: true, answer: byRules() } : { ok: false, failure }, requests: [], turns: [] };
   },
 };
+
+const Answer = z.object({ word: z.string() });
+const READ_BYTES = 1024;
+
+/** What came of a probe: why there was no answer, or how the evaluator stands to tools. */
+export type ProbeResult = { ok: false; failure: Failure } | { ok: true; tools: "used" | "unused" | "refused" | "none" };
+
+/** Asks an evaluator the smallest question that needs all of the call path: a word that only a tool knows. */
+export async function probe(evaluator: Evaluator, signal: AbortSignal): Promise<ProbeResult> {
+  const word = randomUUID().slice(0, 8);
+  const tool = defineTool({ name: "word", description: "Gives the word.", input: z.object({}), answer: () => word });
+  const navigator = new Navigator([tool], READ_BYTES);
+  const { result, withoutTools } = await evaluator.ask(
+    {
+      instructions:
+        "This is a test of the connection. Get the word from the tool, if you have one, and answer with it.",
+      answer: Answer,
+      repair: true,
+      model: { maxTurns: 4 },
+      material: () => "What is the word?",
+      navigator,
+      ceiling: new TokenCeiling(navigator, {}),
+      read: (text) => readAnswer(Answer, text),
+      byRules: undefined,
+    },
+    signal,
+  );
+  // A model that answers in the wrong form is there all the same.
+  if (!result.ok && result.failure.code !== "invalid_answer") return { ok: false, failure: result.failure };
+  if (withoutTools) return { ok: true, tools: withoutTools.refusal ? "refused" : "none" };
+  return { ok: true, tools: navigator.queries.length > 0 ? "used" : "unused" };
+}

@@ -52,7 +52,11 @@ function shorthand(
 }
 
 /** All of a definition that decides how it answers. Arguments may hold a key, so only their digest is kept. */
-export function settingsOf(name: string, definition: EvaluatorDefinition, env: NodeJS.ProcessEnv): EvaluatorSettings {
+export function pinnedSettingsOf(
+  name: string,
+  definition: EvaluatorDefinition,
+  env: NodeJS.ProcessEnv,
+): EvaluatorSettings {
   const { kind, model, effort, max_turns: maxTurns } = definition;
   const provider = providerOf(definition);
   const program = (provider?.kind === "api" && provider.preset?.program) || definition.program;

@@ -46,7 +46,7 @@ export async function judgeDocuments(
   options: RunOptions,
 ): Promise<RunRecord[]> {
   // Loaded only now, so that a program which only sends rounds loads no database.
-  const { openForLibrary } = await import("./open.ts");
+  const { openForLibrary } = await import("../app/open.ts");
   const { runByHand } = await import("../app/run-by-hand.ts");
   options.signal?.throwIfAborted();
   const { assize, evaluator } = await openForLibrary(options);

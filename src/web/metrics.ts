@@ -7,8 +7,8 @@ import { UNITS } from "../core/budgets/budget.ts";
 import { distinct } from "../core/collections.ts";
 import { callsTopic } from "../core/messages.ts";
 import type { ExportSignal, ReceiverReply } from "../core/ports/exports.ts";
-import type { Meter } from "../core/ports/meter.ts";
 import type { Backlog, Parking } from "../core/ports/store.ts";
+import type { Meter } from "../core/ports/tracer.ts";
 import type { StageHeader, Status } from "../core/run/record.ts";
 import { type Route, route } from "./route.ts";
 

@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import { z } from "zod";
 import { dayNamed } from "../app/compare.ts";
 import type { PatternQuery } from "../app/patterns.ts";
+import { JudgedBy } from "../core/analytics/run-figures.ts";
 import { Attributes, Id } from "../core/conversation/round.ts";
 import { AssizeError } from "../core/errors.ts";
 import { PATTERN_STATES } from "../core/patterns/pattern.ts";
@@ -20,7 +21,7 @@ export const PatternFilters = z.object({
   to: day.describe("Up to and including this day."),
   where: field(Where).describe("An attribute, as NAME=VALUE. It may be repeated."),
   model: field(Id).describe("The model that the agent used most."),
-  judged_by: field(z.enum(["rules", "model", "mixed"])).describe("By default `model`, if one has judged anything."),
+  judged_by: field(JudgedBy).describe("By default `model`, if one has judged anything."),
   state: field(z.enum([...PATTERN_STATES, "all"])).describe("By default `open`."),
   sort: field(z.enum(["conversations", "money"])),
   limit: field(z.coerce.number().pipe(z.int().min(1).max(500))).describe("By default 20."),

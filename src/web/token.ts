@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { makePrivateFolder, restrictToOwner, unlessExists } from "../adapters/private-files.ts";
 import type { HttpConfig } from "../config/http.ts";
 import { AssizeError, messageOf } from "../core/errors.ts";
-import { isLoopback } from "./guards.ts";
+import { isLoopback } from "./access.ts";
 
 /** What callers must bear. */
 export interface Token {

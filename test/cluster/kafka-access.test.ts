@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, inject, it, onTestFinished } from "vitest";
-import { checkBroker } from "../../src/adapters/kafka/check.ts";
 import { kafkajs } from "../../src/adapters/kafka/kafkajs.ts";
+import { checkBroker } from "../../src/adapters/kafka/topics.ts";
 import { KafkaConfig } from "../../src/config/cluster.ts";
 import { createClient } from "../../src/index.ts";
 import { listen, numbers } from "../adapters/contracts/bus.ts";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { checkBroker } from "../../src/adapters/kafka/check.ts";
-import { kafkaProducer } from "../../src/adapters/kafka/producer.ts";
+import { kafkaProducer } from "../../src/adapters/kafka/sender.ts";
+import { checkBroker } from "../../src/adapters/kafka/topics.ts";
 import { openKafka } from "../../src/app/adapters.ts";
 import { busContract, drained, listen, numbers } from "../adapters/contracts/bus.ts";
 import { aMessage } from "../adapters/contracts/records.ts";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
-import { kafkaProducer } from "../../src/adapters/kafka/producer.ts";
+import { kafkaProducer } from "../../src/adapters/kafka/sender.ts";
 import { distinct } from "../../src/core/collections.ts";
 import { numbers } from "../adapters/contracts/bus.ts";
 import { aMessage } from "../adapters/contracts/records.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, inject, it } from "vitest";
-import { checkBroker } from "../../src/adapters/kafka/check.ts";
+import { checkBroker } from "../../src/adapters/kafka/topics.ts";
 import { listen } from "../adapters/contracts/bus.ts";
 import { aMessage } from "../adapters/contracts/records.ts";
 import { eventually } from "../support/serving.ts";

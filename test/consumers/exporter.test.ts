@@ -1,7 +1,7 @@
 import { status } from "@grpc/grpc-js";
 import { describe, expect, it } from "vitest";
 import { checkOtlp } from "../../src/adapters/otlp/receiver.ts";
-import { push } from "../../src/app/export-run.ts";
+import { push } from "../../src/app/exporters.ts";
 import { exportBatch } from "../../src/consumers/exporter/exporter.ts";
 import { conversation } from "../support/conversation.ts";
 import { otlpReceiver } from "../support/otlp-receiver.ts";

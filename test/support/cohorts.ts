@@ -38,7 +38,7 @@ export function storeJudged(
     return { before, after, runs: [figures], reread: [], calls: [], outdated: [] };
   });
   return store.transaction(async (tx) => {
-    if ((await tx.totals.accounts([`${name}-0`])).length > 0) return;
+    if ((await tx.totals.of([`${name}-0`])).length > 0) return;
     await tx.conversations.save(
       counted.map(({ after: { conversation } }) => newRecord({ conversation, steps: [] }, at)),
     );

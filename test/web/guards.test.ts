@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { get as httpGet } from "node:http";
 import { expect, it } from "vitest";
-import { isLoopback } from "../../src/web/guards.ts";
+import { isLoopback } from "../../src/web/access.ts";
 import { tokenFor } from "../../src/web/token.ts";
 import { conversation } from "../support/conversation.ts";
 import { serving } from "../support/serving.ts";

@@ -1,7 +1,7 @@
 import type { Admin, KafkaConfig as ClientOptions, Kafka } from "kafkajs";
 import type { KafkaConfig } from "../../config/cluster.ts";
 import { readText } from "../../config/files.ts";
-import { AssizeError, messageOf } from "../../core/errors.ts";
+import { AssizeError, messageOf, rootCause } from "../../core/errors.ts";
 import { kafkajs } from "./kafkajs.ts";
 import { saslOptions } from "./sasl.ts";
 
@@ -66,7 +66,7 @@ export class Connection {
       const needed = `${right} on the ${resource.toLowerCase()} ${this.named(topic)}`;
       return new AssizeError("unavailable", `Kafka's ACLs refuse this account. It needs ${needed}.`, { cause });
     }
-    const root = rootOf(cause);
+    const root = rootCause(cause);
     const why = messageOf(root).replace(/^Connection error: $/, "the connection was refused");
     const { brokers } = this.config;
     return new AssizeError(
@@ -92,14 +92,7 @@ export class Connection {
   }
 }
 
-/** The first cause of an error that kafkajs has wrapped once for each layer of retries. */
-export function rootOf(error: unknown): unknown {
-  const { cause, errors } = Object(error) as { cause?: unknown; errors?: unknown[] };
-  const inner = cause ?? errors?.[0];
-  return inner && inner !== error ? rootOf(inner) : error;
-}
-
 /** The protocol's name for what went wrong, such as `MESSAGE_TOO_LARGE`. */
 export function typeOf(error: unknown): string | undefined {
-  return (Object(rootOf(error)) as { type?: string }).type;
+  return (Object(rootCause(error)) as { type?: string }).type;
 }

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Admin } from "kafkajs";
+import type { KafkaConfig } from "../../config/cluster.ts";
 import { sumOf } from "../../core/collections.ts";
-import { AssizeError, messageOf } from "../../core/errors.ts";
+import { AssizeError, messageOf, rootCause } from "../../core/errors.ts";
 import { callsTopic, TOPICS } from "../../core/messages.ts";
 import { splitTopic } from "../../core/spaces.ts";
-import { type Connection, rootOf, typeOf } from "./connection.ts";
+import { counted } from "../../core/text.ts";
+import { Connection, typeOf } from "./connection.ts";
 
 const POLL_MS = 100;
 const PATIENCE_MS = 20_000;
@@ -32,7 +34,7 @@ export function ensureTopics(connection: Connection, topics: readonly string[]):
       }
       if (!/^(INVALID_|POLICY_)/.test(typeOf(cause) ?? "")) throw cause;
       const advice = "Check kafka.partitions and kafka.replication, or create the topics by hand.";
-      const message = `Kafka refuses to create ${missing.join(", ")}: ${messageOf(rootOf(cause))}. ${advice}`;
+      const message = `Kafka refuses to create ${missing.join(", ")}: ${messageOf(rootCause(cause))}. ${advice}`;
       throw new AssizeError("bad_config", message, { cause });
     });
     // Metadata names a leader before that broker is ready to lead, and only a ready one gives offsets.
@@ -88,4 +90,18 @@ export function consumersOf(connection: Connection, topics: readonly string[]): 
     const membersOf = (topic: string) => groups.find(({ groupId }) => groupId === connection.named(topic))?.members;
     return new Map(topics.map((topic) => [topic, membersOf(topic)?.map(({ clientId }) => clientId) ?? []]));
   });
+}
+
+/** Says in a line what is at the configured address, and changes nothing there. Throws, saying why, if nothing answers. */
+export async function checkBroker(config: KafkaConfig): Promise<string> {
+  const connection = new Connection(config);
+  const { brokers, names } = await connection.ask(async (admin) => ({
+    ...(await admin.describeCluster()),
+    names: await admin.listTopics(),
+  }));
+  const found = `${counted(brokers.length, "broker")} at ${config.brokers.join(", ")}`;
+  const missing = FIXED_TOPICS.map((topic) => connection.named(topic)).filter((name) => !names.includes(name));
+  if (missing.length > 0) return `${found}; \`assize serve\` will create ${missing.join(", ")}`;
+  const triggers = (await consumersOf(connection, ["rounds"])).get("rounds")?.length ?? 0;
+  return `${found}; ${connection.named("rounds")} has ${counted(triggers, "consumer")}`;
 }

@@ -15,7 +15,7 @@ import { known } from "./attributes.ts";
 const REQUEST_BYTES = 3 * 1024 * 1024;
 const INFO = 9;
 /** The counts of a close's summary that its record repeats. */
-const TALLIES = ["targets", "achieved", "partly", "not_achieved", "cannot_verify"];
+const COUNTS = ["targets", "achieved", "partly", "not_achieved", "cannot_verify"];
 
 /** SkyWalking routes log records by `service.layer`, and knows asz's by this scope. */
 const RESOURCE = resourceFromAttributes({ "service.name": "assize", "service.layer": "AI_AGENT" });
@@ -63,7 +63,7 @@ function recordOf({ name, header, text }: StageFile): ReadableLogRecord {
     "judgment.evaluator.kind": evaluator.kind,
     "judgment.evaluator.program": evaluator.program,
     "judgment.evaluator.model": evaluator.model,
-    ...Object.fromEntries(TALLIES.map((name) => [`judgment.${name}`, countOf(fieldsOf(summary)[name])])),
+    ...Object.fromEntries(COUNTS.map((name) => [`judgment.${name}`, countOf(fieldsOf(summary)[name])])),
   };
   return {
     hrTime: time,

@@ -30,7 +30,7 @@ class BatchReader extends MetricReader {
 }
 
 /** What some runs add to the metrics. `only` narrows the conversations' attributes, each of which multiplies series. */
-export async function metricsOf(runs: readonly RunToExport[], only?: readonly string[]): Promise<ResourceMetrics> {
+export async function runMetricsOf(runs: readonly RunToExport[], only?: readonly string[]): Promise<ResourceMetrics> {
   const reader = new BatchReader();
   const meter = new MeterProvider({ resource: THIS_PROCESS, readers: [reader] }).getMeter(SCOPE.name);
   for (const exported of runs) {

@@ -13,7 +13,7 @@ import type { Receiver, ReceiverReply } from "../../core/ports/exports.ts";
 import { runRecord } from "../../core/run/run.ts";
 import { sendJudgments } from "./asz-judgments.ts";
 import { eventsOf } from "./events.ts";
-import { metricsOf } from "./metrics.ts";
+import { runMetricsOf } from "./metrics.ts";
 import { spansOf } from "./spans.ts";
 import { post, type Wire } from "./transport.ts";
 
@@ -54,7 +54,7 @@ export function otlpReceiver(settings: OtlpSettings): Receiver {
             (records) => post(settings, LOGS, records),
           );
         case "metrics":
-          return post(settings, METRICS, await metricsOf(runs, metric_attributes));
+          return post(settings, METRICS, await runMetricsOf(runs, metric_attributes));
       }
     },
   };
@@ -66,7 +66,7 @@ export async function checkOtlp(settings: OtlpSettings): Promise<void> {
     traces: () => post(settings, TRACES, []),
     logs: () => post(settings, LOGS, []),
     sj: () => post(settings, LOGS, []),
-    metrics: async () => post(settings, METRICS, await metricsOf([])),
+    metrics: async () => post(settings, METRICS, await runMetricsOf([])),
   };
   for (const signal of settings.signals) {
     const { type, why } = await empty[signal]();

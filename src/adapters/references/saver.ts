@@ -4,9 +4,8 @@ import type { ReferencesConfig } from "../../config/references.ts";
 import { sha256 } from "../../core/digest.ts";
 import { AssizeError } from "../../core/errors.ts";
 import type { Clock } from "../../core/ports/clock.ts";
-import type { References } from "../../core/ports/references.ts";
-import { confinedTo, isWebAddress, normalised, originOf, prefixEntryFor } from "../../core/references/prefixes.ts";
-import type { Manifest, Reference, SavedSource } from "../../core/references/source.ts";
+import { allowedEntryFor, isWebAddress, normalised, originOf, prefixEntryFor } from "../../core/references/prefixes.ts";
+import type { Manifest, Reference, References, SavedSource } from "../../core/references/source.ts";
 import { isoTime } from "../../core/run/run.ts";
 import { clip } from "../../core/text.ts";
 import { take } from "../take.ts";
@@ -45,7 +44,7 @@ export class ReferenceSaver implements References {
   }
 
   assertAllowed(references: readonly Reference[]): void {
-    const stranger = references.find((one) => typeof one === "string" && !confinedTo(this.config.fetch, one));
+    const stranger = references.find((one) => typeof one === "string" && !allowedEntryFor(this.config.fetch, one));
     if (typeof stranger !== "string") return;
     const shown = clip(originOf(stranger), 200);
     throw new AssizeError("bad_usage", `the reference "${shown}" ${NOT_ALLOWED}. Send its text instead.`);
@@ -64,9 +63,9 @@ export class ReferenceSaver implements References {
       const fetch = ({ maxBytes }: Bounds) => take([Buffer.from(text)], maxBytes);
       return { source: originOf(name), method: "text", contentType, fetch };
     }
-    const entry = confinedTo(this.config.fetch, reference);
+    const entry = allowedEntryFor(this.config.fetch, reference);
     const isOpen = (url: string): boolean => {
-      const next = confinedTo(this.config.fetch, url);
+      const next = allowedEntryFor(this.config.fetch, url);
       return next !== undefined && !next.command;
     };
     const way = this.#remote(reference, entry, isOpen);

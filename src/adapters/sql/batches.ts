@@ -1,3 +1,4 @@
+import type { DeleteQueryBuilder, SelectQueryBuilder, StringReference, UpdateQueryBuilder } from "kysely";
 import { type Insertable, sql } from "kysely";
 import type { Db, Schema } from "./schema.ts";
 
@@ -17,10 +18,24 @@ export async function inBatches<Item, Row>(
   return rows.flat();
 }
 
-/** The last item of each key. In one upsert SQLite lets a later row replace an earlier, and PostgreSQL refuses both. */
-export function lastOfEach<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
-  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+/** Runs a statement on the rows whose column has one of some values, however many there are. */
+export function whereIn<DB, Table extends keyof DB, Row>(
+  statement:
+    | SelectQueryBuilder<DB, Table, Row>
+    | DeleteQueryBuilder<DB, Table, Row>
+    | UpdateQueryBuilder<DB, Table, Table, Row>,
+  column: StringReference<DB, Table>,
+  values: readonly unknown[],
+): Promise<Row[]> {
+  return inBatches(
+    values,
+    (batch) =>
+      (statement as SelectQueryBuilder<DB, Table, Row>).where(column, "in", batch as never).execute() as Promise<Row[]>,
+  );
 }
+
+/** What some rows hold as JSON. */
+export const bodiesOf = <T>(rows: readonly { body: string }[]): T[] => rows.map(({ body }) => JSON.parse(body));
 
 /** Inserts rows. One whose key is taken is an error. */
 export async function insert<Table extends keyof Schema>(db: Db, table: Table, rows: Rows<Table>): Promise<void> {
@@ -36,17 +51,39 @@ export async function insertNew<Table extends keyof Schema>(db: Db, table: Table
   );
 }
 
-/** Inserts rows. Where a row's `key` is taken, the stored row gets its values of the columns in `update`. */
+/** Inserts rows. Where a row's `key` is taken, the stored row gets its values of the columns in `update`, or of all. */
 export async function upsert<Table extends keyof Schema>(
   db: Db,
   table: Table,
   rows: Rows<Table>,
-  { key, update }: { key: Columns<Table>; update: Columns<Table> },
+  { key, update }: { key: Columns<Table>; update?: Columns<Table> },
 ): Promise<void> {
   // In one statement SQLite lets a later row replace an earlier of the same key, and PostgreSQL refuses both.
   const latest = new Map(rows.map((row) => [JSON.stringify(key.map((column) => row[column])), row]));
-  const changes = Object.fromEntries(update.map((column) => [column, sql.ref(`excluded.${column}`)]));
-  await inBatches([...latest.values()], (batch) =>
+  await merge(db, table, [...latest.values()], key, update, (column) => sql.ref(`excluded.${column}`));
+}
+
+/** Inserts rows of totals. Where a row's `key` is taken, its other columns are added to those of the stored row. */
+export function addToTotals<Table extends keyof Schema>(
+  db: Db,
+  table: Table,
+  rows: Rows<Table>,
+  key: Columns<Table>,
+): Promise<void> {
+  return merge(db, table, rows, key, undefined, (column) => sql.raw(`${table}.${column} + excluded.${column}`));
+}
+
+async function merge(
+  db: Db,
+  table: keyof Schema,
+  rows: readonly object[],
+  key: readonly string[],
+  update: readonly string[] | undefined,
+  newValue: (column: string) => unknown,
+): Promise<void> {
+  const columns = update ?? Object.keys(rows[0] ?? {}).filter((column) => !key.includes(column));
+  const changes = Object.fromEntries(columns.map((column) => [column, newValue(column)]));
+  await inBatches(rows, (batch) =>
     inserting(db, table, batch)
       .onConflict((conflict) => conflict.columns(key as never).doUpdateSet(changes))
       .execute(),

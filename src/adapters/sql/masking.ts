@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { paged } from "../../core/collections.ts";
 import type { ConversationRecord } from "../../core/conversation/chain.ts";
 import { sha256 } from "../../core/digest.ts";
 import {
@@ -11,7 +12,7 @@ import {
 import type { Tables } from "../../core/ports/store.ts";
 import type { Run } from "../../core/run/run.ts";
 import { maskSecrets } from "../../core/secrets/secrets.ts";
-import { inBatches, insert, insertNew } from "./batches.ts";
+import { insert, insertNew, whereIn } from "./batches.ts";
 import type { Database } from "./dialect.ts";
 import type { Db, Schema } from "./schema.ts";
 import { confinedTo, everySpace } from "./space-plugin.ts";
@@ -19,7 +20,7 @@ import { spaces } from "./tables/spaces.ts";
 
 /**
  * Tables from which no title, attribute or dead letter's reason comes unmasked. Every command, route, page and export
- * reads through these, and so does the tally, which fills the views. A title is also stored masked, since the views
+ * reads through these, and so does the analytics consumer, which fills the views. A title is also stored masked, since the views
  * read its column. Its round keeps it as it came.
  */
 export function withMasking(tables: Tables, hiding: Hiding): Tables {
@@ -125,10 +126,10 @@ async function maskConversations(db: Db, database: Database, hiding: Hiding): Pr
     if (shown !== given) refiled.set(String(key[0]), shown);
   }
   if (refiled.size === 0) return;
-  // The view is put right at once, and the totals by the tally. It files a conversation that it has not counted itself.
-  const removed = await inBatches([...refiled.keys()], (batch) =>
-    db.deleteFrom("filings").where("conversation", "in", batch).returning("conversation").execute(),
-  );
+  // The view is put right at once, and the totals by analytics, which itself files a conversation that it has not counted.
+  const removed = await whereIn(db.deleteFrom("filings").returning("conversation"), "conversation", [
+    ...refiled.keys(),
+  ]);
   const counted = new Set(removed.map(({ conversation }) => conversation));
   const filings = [...counted].flatMap((conversation) =>
     Object.entries(refiled.get(conversation) ?? {}).map(([name, value]) => ({ conversation, name, value })),
@@ -141,7 +142,7 @@ async function maskConversations(db: Db, database: Database, hiding: Hiding): Pr
   );
 }
 
-/** A pattern cannot be matched against loose words, so all are taken out, and the tally reads the rounds again. */
+/** A pattern cannot be matched against loose words, so all are taken out, and analytics reads the rounds again. */
 async function unindexWords(db: Db, database: Database): Promise<void> {
   await database.lock(db, ["tally/all"]);
   await db.updateTable("listings").set({ through: 0, words: "", requests: "[]" }).execute();
@@ -187,20 +188,19 @@ async function rewrite<Table extends keyof Schema>(
 }
 
 /** A column of every row that has it, with the row's key, read a page at a time. */
-async function* textsIn<Table extends keyof Schema>(
+function textsIn<Table extends keyof Schema>(
   db: Db,
   table: Table,
   keys: readonly Column<Table>[],
   column: Column<Table>,
 ): AsyncGenerator<{ key: unknown[]; text: string }> {
   const order = sql.join(keys.map((key) => sql.ref(key)));
-  let after: unknown[] | undefined;
-  do {
+  return paged<{ key: unknown[]; text: string }>(PAGE, async (last) => {
     const { rows } = await sql<Record<string, unknown>>`
       select ${order}, ${sql.ref(column)} from ${sql.table(table)} where ${sql.ref(column)} is not null
-      ${after ? sql`and ${tupleOf(keys)} > (${sql.join(after)})` : sql``} order by ${order} limit ${PAGE}`.execute(db);
-    const page = rows.map((row) => ({ key: keys.map((key) => row[key]), text: String(row[column]) }));
-    yield* page;
-    after = page[PAGE - 1]?.key;
-  } while (after);
+      ${last ? sql`and ${tupleOf(keys)} > (${sql.join(last.key)})` : sql``} order by ${order} limit ${PAGE}`.execute(
+      db,
+    );
+    return rows.map((row) => ({ key: keys.map((key) => row[key]), text: String(row[column]) }));
+  });
 }

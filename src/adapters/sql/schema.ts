@@ -4,7 +4,7 @@ import type { AuditEntry } from "../../core/ports/access.ts";
 import type { PendingExport } from "../../core/ports/exports.ts";
 import type { BatchRequest } from "../../core/run/batches.ts";
 import type { Call } from "../../core/run/call.ts";
-import type { AnalyticsSchema } from "./analytics/schema.ts";
+import type { AnalyticsSchema } from "./analytics/rows.ts";
 import type { ListingSchema } from "./listing/rows.ts";
 import type { PatternSchema } from "./patterns/rows.ts";
 

@@ -1,4 +1,4 @@
-import { type Alert, type AlertRule, type Decision, eventOf } from "../../core/alerts/alert.ts";
+import { type Alert, type AlertDecision, type AlertRule, eventOf } from "../../core/alerts/alert.ts";
 import { decidePatterns, NEWS_MS, type PatternDay } from "../../core/alerts/patterns.ts";
 import { decideRate, decideRelease } from "../../core/alerts/rates.ts";
 import { dayOf } from "../../core/analytics/sums.ts";
@@ -76,7 +76,12 @@ async function record(
   );
 }
 
-async function decide(rule: AlertRule, tables: Tables, earlier: readonly Alert[], now: number): Promise<Decision[]> {
+async function decide(
+  rule: AlertRule,
+  tables: Tables,
+  earlier: readonly Alert[],
+  now: number,
+): Promise<AlertDecision[]> {
   const { when, metric, where, evaluator } = rule;
   const chosen = (counts: RateCount[]) => counts.filter((count) => count.evaluator === (evaluator ?? count.evaluator));
   if (when.worse_by !== undefined) {

@@ -17,11 +17,12 @@ import { choosePrices } from "../../core/ledger/choose-prices.ts";
 import { RequestChanges } from "../../core/listing/words.ts";
 import type { Change, Counted, Pricing } from "../../core/ports/analytics.ts";
 import type { Judge } from "../../core/ports/judge.ts";
+import type { ListingChange } from "../../core/ports/listings.ts";
 import type { Transaction } from "../../core/ports/store.ts";
+import { isDocumentId } from "../../core/run/run.ts";
 import { isolatingFaults } from "../isolate.ts";
-import { type ClosedRun, type Counting, countPatterns } from "../patterns/count.ts";
+import { type CountedRun, type Counting, countPatterns } from "../patterns/count.ts";
 import type { Services } from "../services.ts";
-import { updateListings } from "./listings.ts";
 
 type Judges = ReadonlyMap<string, Judge>;
 
@@ -61,13 +62,13 @@ export async function countChangesOf(tx: Transaction, services: Counting, ids: r
   const changed = distinct(changes.map(({ conversation }) => conversation));
   const runs = await closedRuns(tx, judges, changes);
   const records = new Map((await tx.conversations.get(changed)).map((record) => [record.id, record]));
-  const accounts = new Map((await tx.totals.accounts(changed)).map((account) => [account.conversation, account]));
+  const stored = new Map((await tx.totals.of(changed)).map((totals) => [totals.conversation, totals]));
   const pricing = await tx.totals.pricing();
   const indexed = await tx.listings.indexedThrough(changed);
 
   const counted: Awaited<ReturnType<typeof count>>[] = [];
   for (const id of changed) {
-    const before = accounts.get(id) ?? newTotals(id);
+    const before = stored.get(id) ?? newTotals(id);
     const closed = (runs.get(id) ?? []).map(({ figures }) => figures);
     counted.push(await count(tx, judges, before, records.get(id), closed, pricing, indexed.get(id) ?? 0));
   }
@@ -81,8 +82,8 @@ async function closedRuns(
   tx: Transaction,
   judges: Judges,
   changes: readonly Change[],
-): Promise<Map<string, ClosedRun[]>> {
-  const closed: ClosedRun[] = [];
+): Promise<Map<string, CountedRun[]>> {
+  const closed: CountedRun[] = [];
   for (const run of await tx.runs.get(distinct(changes.flatMap(({ run }) => run ?? [])))) {
     if (!run.closing) continue;
     const stages = await tx.runs.stages(run.id);
@@ -197,4 +198,25 @@ async function count(
 /** 0.1.0 counted a call as judged if a run had seen it. */
 function asCounted(call: BilledCall, oldRuns: readonly RunFigures[]): BilledCall {
   return { judgedBy: oldRuns.flatMap(({ head, judgedBy }) => (call.round <= head ? judgedBy : [])), ...call };
+}
+
+/** Puts what has just been counted in the list. What is forgotten stays out, and so does a document with no run left. */
+async function updateListings(
+  tx: Transaction,
+  counted: readonly (Counted & { read?: RequestChanges })[],
+  records: ReadonlyMap<string, ConversationRecord>,
+): Promise<void> {
+  const documents = counted.map(({ after }) => after.conversation).filter((id) => isDocumentId(id) && !records.has(id));
+  const lastRuns = await tx.runs.lastNumbers(documents);
+  const changes: ListingChange[] = [];
+  for (const { after: totals, read } of counted) {
+    const [record, number] = [records.get(totals.conversation), lastRuns.get(totals.conversation)];
+    const [run] = number ? await tx.runs.of(totals.conversation, { number }) : [];
+    const subject = record ?? (run && { title: run.title, updatedAt: run.closing?.closedAt ?? run.openedAt });
+    if (!subject || record?.forgotten || !totals.day) continue;
+    const { title, updatedAt } = subject;
+    const { requests = new Map(), lastStepAt } = read ?? {};
+    changes.push({ totals, isDocument: !record, title, updatedAt, requests, lastStepAt });
+  }
+  await tx.listings.save(changes);
 }

@@ -1,11 +1,10 @@
 import { admissionOf, costTo, unfundedOf } from "../../core/budgets/admission.ts";
-import { budgetIdOf, budgetsOf, limitsSpend } from "../../core/budgets/budget.ts";
-import { runClosed, runOpened } from "../../core/budgets/usage.ts";
+import { type Budget, budgetIdOf, budgetsOf, limitsSpend } from "../../core/budgets/budget.ts";
+import { type BudgetWithUsage, runClosed, runOpened, usageAt } from "../../core/budgets/usage.ts";
 import { type Due, isSuperseded } from "../../core/policies/state.ts";
 import type { PlacedOrder, Transaction } from "../../core/ports/store.ts";
 import type { StageRecord } from "../../core/run/record.ts";
 import { deadlineOf, type Run } from "../../core/run/run.ts";
-import { lockUsage, saveUsage } from "../budget-usage.ts";
 import { announceOrders } from "../orders.ts";
 import type { Services } from "../services.ts";
 import { applyPolicies, awaitRuns } from "../trigger/policies.ts";
@@ -122,4 +121,19 @@ async function givesWay(tx: Transaction, services: Services, order: PlacedOrder)
   await tx.timers.clear("policy-run", [id]);
   await applyPolicies(tx, services, [{ record, events: [{ type: "superseded", policy, due }] }]);
   return true;
+}
+
+/**
+ * Reads some budgets' usage, and keeps them from other transactions. All budgets share one lock, taken after every
+ * other: a batch of runs meets its budgets in no fixed order, and so could deadlock on a lock for each.
+ */
+export async function lockUsage(tx: Transaction, budgets: readonly Budget[], now: number): Promise<BudgetWithUsage[]> {
+  await tx.lock("budgets", ["all"]);
+  const stored = await tx.budgets.usage(budgets.map(budgetIdOf));
+  return budgets.map((budget) => ({ budget, usage: usageAt(stored.get(budgetIdOf(budget)), now) }));
+}
+
+/** Stores the usage of budgets that are locked. */
+export async function saveUsage(tx: Transaction, budgets: readonly BudgetWithUsage[]): Promise<void> {
+  await tx.budgets.save(new Map(budgets.map(({ budget, usage }) => [budgetIdOf(budget), usage])));
 }

@@ -1,4 +1,4 @@
-import { Loop } from "../../adapters/loop.ts";
+import { repeat } from "../../adapters/loop.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { ExportSignal, PendingExport, Receiver, ReceiverReply, RunToExport } from "../../core/ports/exports.ts";
 import type { Tables } from "../../core/ports/store.ts";
@@ -33,10 +33,7 @@ export function startExporter(services: Services, receiver: Receiver, takes = (_
       ({ sent, unsent }) => sent + unsent.length > 0 && unsent.every(({ state }) => state === "refused"),
     );
   };
-  return new Loop(turn, {
-    pauseMs: POLL_MS,
-    onError: (error) => services.log.error({ err: error }, "the exporter could not go on"),
-  });
+  return repeat(turn, POLL_MS, services.log, "the exporter could not go on");
 }
 
 /** Sends some runs that are due. A run leaves the queue only when the receiver has confirmed every signal of it. */

@@ -142,7 +142,7 @@ async function applyChanges(
     await enterFindings(tx, findings, now);
     conversations.push(...findings.map(({ conversation }) => conversation));
   }
-  await recountMembers(tx, await tx.totals.accounts(distinct(conversations)));
+  await recountMembers(tx, await tx.totals.of(distinct(conversations)));
   return conversations.length;
 }
 
@@ -162,5 +162,5 @@ export async function mergePatterns(tx: Transaction, from: Pattern, into: Patter
     },
   ]);
   for (let start = 0; start < conversations.length; start += RECOUNTED_AT_ONCE)
-    await recountMembers(tx, await tx.totals.accounts(conversations.slice(start, start + RECOUNTED_AT_ONCE)));
+    await recountMembers(tx, await tx.totals.of(conversations.slice(start, start + RECOUNTED_AT_ONCE)));
 }

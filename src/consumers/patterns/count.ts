@@ -27,7 +27,7 @@ import type { Services } from "../services.ts";
 export type Counting = Pick<Services, "judges" | "folds" | "clock">;
 
 /** A closed run, as it is stored and in figures. */
-export interface ClosedRun {
+export interface CountedRun {
   run: Run;
   stages: readonly StageRecord[];
   figures: RunFigures;
@@ -41,7 +41,7 @@ export async function countPatterns(
   tx: Transaction,
   services: Counting,
   counted: readonly Counted[],
-  closed: ReadonlyMap<string, readonly ClosedRun[]>,
+  closed: ReadonlyMap<string, readonly CountedRun[]>,
   records: ReadonlyMap<string, ConversationRecord>,
 ): Promise<void> {
   const judged = counted.map(({ after }) => after).filter((totals) => totals.counted.some(({ result }) => result));
@@ -78,7 +78,7 @@ async function findingsBy(tx: Tables, totals: readonly ConversationTotals[]): Pr
 async function findingsIn(
   tx: Tables,
   { judges, folds }: Counting,
-  { run, stages, figures }: ClosedRun,
+  { run, stages, figures }: CountedRun,
   record: ConversationRecord | undefined,
 ): Promise<PatternFinding[]> {
   const { conversation, spec, closing } = run;

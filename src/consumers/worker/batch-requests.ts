@@ -18,8 +18,7 @@ import {
 import { type Attempt, type Call, NO_SPEND } from "../../core/run/call.ts";
 import type { PreparedCall } from "../../core/run/question.ts";
 import { isoTime } from "../../core/run/run.ts";
-import { lockUsage, saveUsage } from "../budget-usage.ts";
-import { restartDeadlines } from "../coordinator/admission.ts";
+import { lockUsage, restartDeadlines, saveUsage } from "../coordinator/admission.ts";
 import type { Services } from "../services.ts";
 import { lockCalls, saveCalls } from "./leases.ts";
 

@@ -19,7 +19,7 @@ import type { PreparedCall } from "../../core/run/question.ts";
 import { isoTime } from "../../core/run/run.ts";
 import { byteLength } from "../../core/text.ts";
 import { MAX_TOKENS } from "../../evaluators/api/model-api.ts";
-import { lockUsage, saveUsage } from "../budget-usage.ts";
+import { lockUsage, saveUsage } from "../coordinator/admission.ts";
 import type { Services } from "../services.ts";
 
 const POLL_MS = 250;

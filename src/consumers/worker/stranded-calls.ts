@@ -1,4 +1,5 @@
-import { Loop } from "../../adapters/loop.ts";
+import type { Loop } from "../../adapters/loop.ts";
+import { repeat } from "../../adapters/loop.ts";
 import { distinct, groupBy } from "../../core/collections.ts";
 import { AssizeError } from "../../core/errors.ts";
 import { resultMessage } from "../../core/messages.ts";
@@ -15,10 +16,12 @@ const PAUSE_MS = 3000;
 /** Keeps looking for calls that no process can make. With `queues`, among those alone. */
 export function startStrandedSweep(services: Services, queues?: () => readonly string[]): Loop {
   const stranded = new StrandedCalls(services, queues);
-  return new Loop(() => stranded.sweep().then(() => false), {
-    pauseMs: PAUSE_MS,
-    onError: (error) => services.log.error({ err: error }, "stranded calls could not be looked for"),
-  });
+  return repeat(
+    () => stranded.sweep().then(() => false),
+    PAUSE_MS,
+    services.log,
+    "stranded calls could not be looked for",
+  );
 }
 
 /** Why this process cannot make the calls of a run's stage, if it cannot. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { Basis } from "../compare/comparison.ts";
-import { shareText } from "../compare/view.ts";
+import { Basis } from "../compare/basis.ts";
+import { exactShareText } from "../compare/view.ts";
 import type { Where } from "../policies/policy.ts";
 import { RATES, type Rate } from "../ports/cohorts.ts";
 import { counted } from "../text.ts";
@@ -70,7 +70,7 @@ export const Alert = z.object({
 export type Alert = z.infer<typeof Alert>;
 
 /** What a look at a rule comes to. */
-export type Decision = { fire: Cause } | { resolve: Alert; why: Resolution };
+export type AlertDecision = { fire: Cause } | { resolve: Alert; why: Resolution };
 
 /** Says that an alert has fired or resolved. It is the body of a webhook, and the message on the `alerts` topic. */
 export const AlertEvent = z.object({
@@ -90,7 +90,7 @@ export function eventOf(alert: Alert, title?: string): AlertEvent {
     id: `${alert.id}-${what}`,
     type: `alert.${what}`,
     timestamp: alert.resolved ?? alert.fired,
-    data: { ...alert, summary: summaryOf(alert, title) },
+    data: { ...alert, summary: alertText(alert, title) },
   };
 }
 
@@ -101,7 +101,7 @@ const FOUND: Record<Rate, string> = {
 };
 
 /** An alert in a sentence or two, perhaps with its pattern's title. Whatever others wrote goes through `quote`. */
-export function summaryOf({ cause, resolution }: Alert, title?: string, quote = (text: string) => text): string {
+export function alertText({ cause, resolution }: Alert, title?: string, quote = (text: string) => text): string {
   return [causeText(cause, title, quote), ...(resolution ? [RESOLUTIONS[resolution]] : [])].join(" ");
 }
 
@@ -112,10 +112,10 @@ function causeText(cause: Cause, title: string | undefined, quote: (text: string
     const news = cause.change === "new" ? `is new, in ${conversations}` : "has come back";
     return `Pattern ${cause.pattern} ${news}${title ? `: ${quote(title)}` : ""}.`;
   }
-  const seen = `${shareText(cause.rate)} of ${conversations} ${FOUND[cause.metric]}`;
-  if (cause.kind === "rate") return `${seen}, over the limit of ${shareText(cause.limit)}.`;
+  const seen = `${exactShareText(cause.rate)} of ${conversations} ${FOUND[cause.metric]}`;
+  if (cause.kind === "rate") return `${seen}, over the limit of ${exactShareText(cause.limit)}.`;
   const { attribute, release, baseline } = cause;
-  return `In ${quote(`${attribute} ${release}`)}, ${seen}, against ${shareText(baseline.rate)} in ${quote(baseline.release)}.`;
+  return `In ${quote(`${attribute} ${release}`)}, ${seen}, against ${exactShareText(baseline.rate)} in ${quote(baseline.release)}.`;
 }
 
 /**
@@ -131,6 +131,6 @@ export function slackMessageOf(alert: Alert, title?: string): object {
     return `\`${inert.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")}\``;
   };
   const where = alert.space === "default" ? "" : ` in ${quote(alert.space)}`;
-  const text = `${alert.resolved ? "Resolved" : "Firing"}: ${quote(alert.rule)}${where}\n${summaryOf(alert, title, quote)}`;
+  const text = `${alert.resolved ? "Resolved" : "Firing"}: ${quote(alert.rule)}${where}\n${alertText(alert, title, quote)}`;
   return { text, unfurl_links: false, unfurl_media: false };
 }

@@ -15,15 +15,18 @@ const ODDS_RATIOS = [1.25, 1.5, 2, 3, 5, 10];
 const STARTS = 30 * 24;
 
 /** Sums over some conversations, each weighted by the inverse of its sampling rate. */
-export interface Tally {
+export interface WeightedSums {
   judged: number;
   weight: number;
   squares: number;
   found: number;
 }
 
-/** The tally of some counts, added to an earlier one. */
-export function tallyOf(counts: readonly Pick<RateCount, "judged" | "found" | "sample">[], earlier?: Tally): Tally {
+/** The sums of some counts, added to earlier ones. */
+export function weightedSumsOf(
+  counts: readonly Pick<RateCount, "judged" | "found" | "sample">[],
+  earlier?: WeightedSums,
+): WeightedSums {
   return {
     judged: (earlier?.judged ?? 0) + sumOf(counts, ({ judged }) => judged),
     weight: (earlier?.weight ?? 0) + sumOf(counts, ({ judged, sample }) => judged / sample),
@@ -33,25 +36,25 @@ export function tallyOf(counts: readonly Pick<RateCount, "judged" | "found" | "s
 }
 
 /** The share in which something was found. */
-export const rateOf = ({ found, weight }: Tally): number => found / weight;
+export const rateOf = ({ found, weight }: WeightedSums): number => found / weight;
 
 /** So many conversations of equal weight would say as much. */
-const sizeOf = ({ weight, squares }: Tally): number => weight ** 2 / squares;
+const sizeOf = ({ weight, squares }: WeightedSums): number => weight ** 2 / squares;
 
-function logLikelihood(tally: Tally, chance: number): number {
-  const rate = rateOf(tally);
+function logLikelihood(sums: WeightedSums, chance: number): number {
+  const rate = rateOf(sums);
   const term = (share: number, of: number) => (share > 0 ? share * Math.log(of) : 0);
-  return sizeOf(tally) * (term(rate, chance) + term(1 - rate, 1 - chance));
+  return sizeOf(sums) * (term(rate, chance) + term(1 - rate, 1 - chance));
 }
 
 /** The G statistic of two rates. Unlike a z statistic, it makes little of one failure among a new release's first few. */
-export function likelihoodRatio(a: Tally, b: Tally): number {
+export function likelihoodRatio(a: WeightedSums, b: WeightedSums): number {
   const pooled = (rateOf(a) * sizeOf(a) + rateOf(b) * sizeOf(b)) / (sizeOf(a) + sizeOf(b));
   return 2 * sumOf([a, b], (side) => logLikelihood(side, rateOf(side)) - logLikelihood(side, pooled));
 }
 
 /** Whether B's rate is shown to be above A's, by Robbins's normal mixture. Either may still be growing. */
-export function isWorse(a: Tally, b: Tally): boolean {
+export function isWorse(a: WeightedSums, b: WeightedSums): boolean {
   if (!(rateOf(b) > rateOf(a))) return false;
   const information = USUAL_CHANGE ** 2 / (1 / sizeOf(a) + 1 / sizeOf(b));
   const evidence = (likelihoodRatio(a, b) * information) / (1 + information) - Math.log(1 + information);
@@ -60,16 +63,16 @@ export function isWorse(a: Tally, b: Tally): boolean {
 
 const withOdds = (rate: number, ratio: number): number => (rate * ratio) / (1 - rate + rate * ratio);
 
-function hasMoved(tally: Tally, from: number, direction: 1 | -1): boolean {
-  const base = logLikelihood(tally, from);
-  const ratios = ODDS_RATIOS.map((ratio) => Math.exp(logLikelihood(tally, withOdds(from, ratio ** direction)) - base));
+function hasMoved(sums: WeightedSums, from: number, direction: 1 | -1): boolean {
+  const base = logLikelihood(sums, from);
+  const ratios = ODDS_RATIOS.map((ratio) => Math.exp(logLikelihood(sums, withOdds(from, ratio ** direction)) - base));
   return (mean(ratios) ?? 0) >= STARTS / FALSE_ALARMS;
 }
 
 /** Whether the conversations since some hour show a rate above a limit. */
-export const isOver = (tally: Tally, limit: number): boolean => hasMoved(tally, limit, 1);
+export const isOver = (sums: WeightedSums, limit: number): boolean => hasMoved(sums, limit, 1);
 
 /** Whether they are within the limit, and show that the rate is not much above it. One right at the limit passes in time. */
-export function isWithin(tally: Tally, limit: number): boolean {
-  return rateOf(tally) <= limit && hasMoved(tally, withOdds(limit, Math.min(...ODDS_RATIOS)), -1);
+export function isWithin(sums: WeightedSums, limit: number): boolean {
+  return rateOf(sums) <= limit && hasMoved(sums, withOdds(limit, Math.min(...ODDS_RATIOS)), -1);
 }

@@ -1,10 +1,10 @@
 import { dayOf } from "../analytics/sums.ts";
+import { DAY_MS } from "../budgets/budget.ts";
 import { groupBy, sumOf } from "../collections.ts";
 import type { Pattern } from "../patterns/pattern.ts";
 import { isoTime } from "../run/run.ts";
-import type { Alert, Decision, PatternChange } from "./alert.ts";
+import type { Alert, AlertDecision, PatternChange } from "./alert.ts";
 
-const DAY_MS = 24 * 3_600_000;
 /** A pattern is news for so long after it was made or came back, and its alert ends when it is not seen for so long. */
 export const NEWS_MS = 7 * DAY_MS;
 /** Anything may go wrong once or twice. */
@@ -25,7 +25,7 @@ export function decidePatterns(
   days: readonly PatternDay[],
   earlier: readonly Alert[],
   now: number,
-): Decision[] {
+): AlertDecision[] {
   const daysOf = groupBy(days, ({ pattern }) => pattern);
   const alertsOf = groupBy(earlier, ({ cause }) => cause.kind === "pattern" && cause.pattern);
   return patterns.flatMap(({ id, state, mergedInto, createdAt, reopenedAt, lastAt }) => {
@@ -34,7 +34,7 @@ export function decidePatterns(
     const isQuiet = now - lastAt > NEWS_MS;
     const isOfThisTime = ({ cause }: Alert) => cause.kind === "pattern" && cause.since === isoTime(began);
     const alerts = alertsOf.get(id) ?? [];
-    const ended = alerts.flatMap((alert): Decision | [] => {
+    const ended = alerts.flatMap((alert): AlertDecision | [] => {
       if (alert.resolved) return [];
       if (!isOpen || !isOfThisTime(alert)) return { resolve: alert, why: "closed" };
       return isQuiet ? { resolve: alert, why: "withdrawn" } : [];

@@ -1,8 +1,8 @@
 import { groupBy } from "../collections.ts";
 import { byBasis, isSameBasis } from "../compare/basis.ts";
 import type { Rate, RateCount } from "../ports/cohorts.ts";
-import type { Alert, Decision } from "./alert.ts";
-import { isOver, isWithin, isWorse, rateOf, type Tally, tallyOf } from "./evidence.ts";
+import type { Alert, AlertDecision } from "./alert.ts";
+import { isOver, isWithin, isWorse, rateOf, type WeightedSums, weightedSumsOf } from "./evidence.ts";
 
 /** A value with fewer judged conversations, such as a developer's build, is not yet a release. */
 const FEWEST_IN_A_RELEASE = 20;
@@ -10,7 +10,7 @@ const FEWEST_IN_A_RELEASE = 20;
 const WITHDRAWN_MS = 24 * 3_600_000;
 const VERSION = /^v?\d+(\.\d+)*$/;
 
-const measured = (tally: Tally) => ({ rate: rateOf(tally), conversations: tally.judged });
+const measured = (sums: WeightedSums) => ({ rate: rateOf(sums), conversations: sums.judged });
 const earliest = (times: readonly string[]): string => times.toSorted()[0] ?? "";
 const lastClosed = (counts: readonly RateCount[]): number =>
   counts.reduce((last, { last_closed }) => Math.max(last, Date.parse(last_closed)), 0);
@@ -21,7 +21,9 @@ const isWithdrawn = (own: readonly RateCount[], all: readonly RateCount[]): bool
 /** The releases in the order in which they first ran. Numbered ones of one day go by number, since an import has no order. */
 function releasesIn(counts: readonly RateCount[]) {
   const releases = [...groupBy(counts, ({ key }) => key)]
-    .filter(([, own]) => byBasis(own, (some) => tallyOf(some).judged).some(({ size }) => size >= FEWEST_IN_A_RELEASE))
+    .filter(([, own]) =>
+      byBasis(own, (some) => weightedSumsOf(some).judged).some(({ size }) => size >= FEWEST_IN_A_RELEASE),
+    )
     .map(([name, own]) => ({
       name,
       own,
@@ -39,40 +41,41 @@ export function decideRelease(
   { attribute, metric }: { attribute: string; metric: Rate },
   counts: readonly RateCount[],
   earlier: readonly Alert[],
-): Decision[] {
+): AlertDecision[] {
   const [newest, before] = releasesIn(counts).reverse();
-  const tallyIn = (own: readonly RateCount[], release: string) => tallyOf(own.filter(({ key }) => key === release));
+  const sumsIn = (own: readonly RateCount[], release: string) =>
+    weightedSumsOf(own.filter(({ key }) => key === release));
 
-  const decisions = earlier.flatMap((alert): Decision | [] => {
+  const decisions = earlier.flatMap((alert): AlertDecision | [] => {
     const { cause } = alert;
     if (alert.resolved || cause.kind !== "release") return [];
     const own = counts.filter(({ key }) => key === cause.release);
     if (own.length === 0 || isWithdrawn(own, counts)) return { resolve: alert, why: "withdrawn" };
     if (newest?.name !== cause.release) return { resolve: alert, why: "replaced" };
     const alike = counts.filter((count) => isSameBasis(count, cause.basis));
-    const isLevel = rateOf(tallyIn(alike, cause.release)) <= rateOf(tallyIn(alike, cause.baseline.release));
+    const isLevel = rateOf(sumsIn(alike, cause.release)) <= rateOf(sumsIn(alike, cause.baseline.release));
     return isLevel ? { resolve: alert, why: "recovered" } : [];
   });
 
   if (!newest || !before || isWithdrawn(newest.own, counts)) return decisions;
   if (earlier.some(({ cause }) => cause.kind === "release" && cause.release === newest.name)) return decisions;
   const [best] = byBasis([...before.own, ...newest.own], (own) =>
-    Math.min(tallyIn(own, before.name).judged, tallyIn(own, newest.name).judged),
+    Math.min(sumsIn(own, before.name).judged, sumsIn(own, newest.name).judged),
   );
   if (!best) return decisions;
-  const [a, b] = [tallyIn(best.own, before.name), tallyIn(best.own, newest.name)];
+  const [a, b] = [sumsIn(best.own, before.name), sumsIn(best.own, newest.name)];
   if (!isWorse(a, b)) return decisions;
   const seen = { metric, basis: best.basis, ...measured(b), baseline: { release: before.name, ...measured(a) } };
   return [...decisions, { fire: { kind: "release", attribute, release: newest.name, ...seen } }];
 }
 
-/** The tally of the last hour, of the last two, and so on back to the hour of a moment. */
-function* latestTallies(counts: readonly RateCount[], since = ""): Generator<Tally> {
+/** The sums of the last hour, of the last two, and so on back to the hour of a moment. */
+function* latestSums(counts: readonly RateCount[], since = ""): Generator<WeightedSums> {
   const hours = [...groupBy(counts, ({ key }) => key)].filter(([hour]) => hour >= since.slice(0, hour.length));
-  let tally: Tally | undefined;
+  let sums: WeightedSums | undefined;
   for (const [, own] of hours.sort(([a], [b]) => (a < b ? 1 : -1))) {
-    tally = tallyOf(own, tally);
-    yield tally;
+    sums = weightedSumsOf(own, sums);
+    yield sums;
   }
 }
 
@@ -81,18 +84,18 @@ export function decideRate(
   { limit, metric }: { limit: number; metric: Rate },
   counts: readonly RateCount[],
   earlier: readonly Alert[],
-): Decision[] {
+): AlertDecision[] {
   const last = earlier.findLast(({ cause }) => cause.kind === "rate");
   // An evaluator that was given up has the most conversations for a long time yet.
-  const current = byBasis(counts, (own) => tallyOf(own).judged).filter(({ own }) => !isWithdrawn(own, counts));
+  const current = byBasis(counts, (own) => weightedSumsOf(own).judged).filter(({ own }) => !isWithdrawn(own, counts));
   if (last?.cause.kind === "rate" && !last.resolved) {
     const { basis } = last.cause;
     const own = current.find((group) => isSameBasis(group.basis, basis))?.own;
     if (!own) return [{ resolve: last, why: "withdrawn" }];
-    const isBack = [...latestTallies(own, last.fired)].some((tally) => isWithin(tally, limit));
+    const isBack = [...latestSums(own, last.fired)].some((sums) => isWithin(sums, limit));
     return isBack ? [{ resolve: last, why: "recovered" }] : [];
   }
   const [best] = current;
-  const over = [...latestTallies(best?.own ?? [], last?.resolved)].find((tally) => isOver(tally, limit));
+  const over = [...latestSums(best?.own ?? [], last?.resolved)].find((sums) => isOver(sums, limit));
   return best && over ? [{ fire: { kind: "rate", limit, metric, basis: best.basis, ...measured(over) } }] : [];
 }

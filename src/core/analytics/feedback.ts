@@ -1,6 +1,6 @@
 import type { RecordedStep, Round } from "../conversation/round.ts";
 import { derivedId } from "../digest.ts";
-import { clip } from "../text.ts";
+import { clip, wellFormed } from "../text.ts";
 
 const TEXT_BYTES = 2000;
 
@@ -68,5 +68,5 @@ export function countFeedback(rows: readonly FeedbackRow[]): FeedbackCounts | un
 
 /** The start of a text that has been masked, in a form that both databases can store. */
 export function storableText(text: string): string {
-  return clip(text.toWellFormed().replaceAll("\0", "\uFFFD"), TEXT_BYTES);
+  return clip(wellFormed(text), TEXT_BYTES);
 }

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Judge, Verdict } from "../ports/judge.ts";
 import { withVariant } from "../run/guidance.ts";
 import type { StageRecord, Status } from "../run/record.ts";
@@ -6,7 +7,8 @@ import { evaluatorNameOf, evaluatorsOf } from "../run/spec.ts";
 import { indexableName, type Sums, totalSums } from "./sums.ts";
 
 /** Who answered a run's stages. Results of different kinds are never added together. */
-export type JudgedBy = "rules" | "model" | "mixed";
+export const JudgedBy = z.enum(["rules", "model", "mixed"]);
+export type JudgedBy = z.infer<typeof JudgedBy>;
 
 /** One thing that a run found: how a target ended, a kind of work or of breach, a failure code or a grade. */
 export interface FindingFigures extends Pick<Verdict, "confidence" | "sure"> {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { JudgedBy } from "./run-figures.ts";
 
 /** A day in UTC. */
 export const Day = z.iso.date("must be a date, such as 2026-10-19");
@@ -13,7 +14,7 @@ const ofRun = {
   day: Day.describe("Of the conversation's latest step."),
   model: text.describe("The one that the conversation used most."),
   evaluator: text,
-  judged_by: z.enum(["rules", "model", "mixed"]).describe("Group or filter by this: they are not comparable."),
+  judged_by: JudgedBy.describe("Group or filter by this: they are not comparable."),
 };
 
 const cost = {

@@ -1,5 +1,5 @@
 import { totalTokens } from "../ledger/usage.ts";
-import type { Deferral } from "../ports/budgets.ts";
+import type { Deferral } from "../ports/operations.ts";
 import type { PlacedOrder } from "../ports/store.ts";
 import type { StageRecord } from "../run/record.ts";
 import { isoTime, type Run } from "../run/run.ts";

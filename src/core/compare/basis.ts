@@ -1,5 +1,15 @@
+import { z } from "zod";
+import { JudgedBy } from "../analytics/run-figures.ts";
 import { groupBy } from "../collections.ts";
-import type { Basis } from "../ports/cohorts.ts";
+
+/** Who judged, and by what. Results are compared only within one. */
+export const Basis = z.object({
+  judge: z.string(),
+  evaluator: z.string(),
+  standard: z.string(),
+  judged_by: JudgedBy,
+});
+export type Basis = z.infer<typeof Basis>;
 
 /** A model's verdicts go before those of `rules` once they are this many. */
 const ENOUGH_BY_A_MODEL = 30;

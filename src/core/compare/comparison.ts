@@ -2,6 +2,7 @@ import { z } from "zod";
 import { isMost } from "../analytics/sums.ts";
 import { distinct, groupBy, sumOf } from "../collections.ts";
 import { type JudgedConversation, RATES, type Rate } from "../ports/cohorts.ts";
+import { Basis } from "./basis.ts";
 import { CorrectedRate, correctedDifference } from "./corrected.ts";
 import { type Difference, meanDifference, type Observation, shareDifference, zAmong } from "./statistics.ts";
 
@@ -41,21 +42,13 @@ const Side = z.object({
   corrected: CorrectedRate.optional().describe("The share that failed, if enough labels were drawn at random."),
 });
 
-/** Who judged, and by what. */
-export const Basis = z.object({
-  judge: z.string(),
-  evaluator: z.string(),
-  standard: z.string(),
-  judged_by: z.enum(["rules", "model", "mixed"]),
-});
-
 const PatternShift = Metric.pick({ a: true, b: true, difference: true, interval: true, verdict: true }).extend({
   id: z.string(),
   title: z.string(),
 });
 
 /** Whether B is worse than A. */
-export const Comparison = Basis.extend({
+export const CohortComparison = Basis.extend({
   by: z.string(),
   a: Side,
   b: Side,
@@ -66,7 +59,7 @@ export const Comparison = Basis.extend({
   patterns: z.array(PatternShift).describe("Those whose share of the judged conversations has moved the most."),
   left_out: z.array(Basis.extend({ conversations: z.int() })).describe("What other evaluators or standards judged."),
 });
-export type Comparison = z.infer<typeof Comparison>;
+export type CohortComparison = z.infer<typeof CohortComparison>;
 
 type Judged = readonly JudgedConversation[];
 
@@ -74,7 +67,7 @@ type Judged = readonly JudgedConversation[];
 export const unbiased = <T extends JudgedConversation>(all: readonly T[]): T[] => all.filter((one) => !one.by_signal);
 
 /** What a side's figures rest on. */
-export function sideOf(value: string, conversations: number, all: Judged): Comparison["a"] {
+export function sideOf(value: string, conversations: number, all: Judged): CohortComparison["a"] {
   const judged = unbiased(all);
   return {
     value,
@@ -159,7 +152,7 @@ export function shiftedPatterns(
 }
 
 /** How the corrected shares that failed differ, if both sides have one. */
-export function correctedOf(a: CorrectedRate | undefined, b: CorrectedRate | undefined): Comparison["corrected"] {
+export function correctedOf(a: CorrectedRate | undefined, b: CorrectedRate | undefined): CohortComparison["corrected"] {
   const found = a && b && correctedDifference(a, b);
   return found && { ...found, verdict: verdictOf(found) };
 }

@@ -13,7 +13,7 @@ import {
   wideColumn,
 } from "../view.ts";
 import { basisText } from "./basis.ts";
-import type { Comparison, Metric, MetricName } from "./comparison.ts";
+import type { CohortComparison, Metric, MetricName } from "./comparison.ts";
 import type { CorrectedRate } from "./corrected.ts";
 
 const NAMES: Record<MetricName, string> = {
@@ -34,15 +34,15 @@ const isNearMiss = ({ verdict, interval }: Metric): boolean =>
   verdict === "undecided" && interval !== null && interval[0] * interval[1] > 0;
 
 /** A share to a tenth of a percent, since a difference often lies in that. */
-export const shareText = (share: number): string => `${(share * 100).toFixed(1)}%`;
+export const exactShareText = (share: number): string => `${(share * 100).toFixed(1)}%`;
 
 /** A corrected rate in a sentence. */
 export function correctedText({ rate, interval, judged_rate, labels }: CorrectedRate): string {
-  const found = `${shareText(rate)} of conversations failed (95% interval ${interval.map(shareText).join(" to ")})`;
-  return `Corrected for the judge's errors, ${found}, where it says ${shareText(judged_rate)}. That is by ${counted(labels, "label")} drawn at random.`;
+  const found = `${exactShareText(rate)} of conversations failed (95% interval ${interval.map(exactShareText).join(" to ")})`;
+  return `Corrected for the judge's errors, ${found}, where it says ${exactShareText(judged_rate)}. That is by ${counted(labels, "label")} drawn at random.`;
 }
 
-function correctedRows({ a, b, corrected, metrics }: Comparison): { cells: string[] }[] {
+function correctedRows({ a, b, corrected, metrics }: CohortComparison): { cells: string[] }[] {
   const failed = metrics.find(({ name }) => name === "failed");
   if (!corrected || !failed) return [];
   const rates = { a: a.corrected?.rate ?? null, b: b.corrected?.rate ?? null, more_conversations: null };
@@ -51,7 +51,7 @@ function correctedRows({ a, b, corrected, metrics }: Comparison): { cells: strin
 
 function figureText(figure: number | null, unit: string): string {
   if (figure === null) return "unknown";
-  return unit === "share" ? shareText(figure) : unit === "tokens" ? compactText(figure) : moneyText(figure, unit);
+  return unit === "share" ? exactShareText(figure) : unit === "tokens" ? compactText(figure) : moneyText(figure, unit);
 }
 
 function changeText(change: number, unit: string): string {
@@ -82,7 +82,7 @@ function sideLine({
   no_verdict,
   signal_only,
   sample_rates: rates,
-}: Comparison["a"]): Line {
+}: CohortComparison["a"]): Line {
   return {
     text: facts(
       value,
@@ -94,7 +94,7 @@ function sideLine({
   };
 }
 
-function answerOf({ a, b, metrics }: Comparison): Line {
+function answerOf({ a, b, metrics }: CohortComparison): Line {
   const those = (verdict: Metric["verdict"]) =>
     metrics.flatMap((metric) => (metric.verdict === verdict ? NAMES[metric.name].toLowerCase() : [])).join(", ");
   const [worse, better] = [those("worse"), those("better")];
@@ -108,7 +108,7 @@ function answerOf({ a, b, metrics }: Comparison): Line {
 }
 
 /** A comparison as a report. */
-export function comparisonSections(comparison: Comparison, form: ReportForm = "full"): Section[] {
+export function comparisonSections(comparison: CohortComparison, form: ReportForm = "full"): Section[] {
   const remedy = form === "page" ? "" : " To ask about fewer metrics, give `--metrics`.";
   const { a, b, metrics, patterns, left_out } = comparison;
   const others = left_out.map((other) => `${basisText(other)}, ${counted(other.conversations, "conversation")}`);

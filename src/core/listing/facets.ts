@@ -3,7 +3,7 @@ import { oncePerStandard } from "../analytics/rollups.ts";
 import type { JudgedBy, RunFigures } from "../analytics/run-figures.ts";
 import { mean } from "../collections.ts";
 import { ALL_MODELS, FIRST_STANDARD } from "../ports/overview.ts";
-import { type ConversationFilter, type Mark, RUN_MARKS } from "./filter.ts";
+import { type ConversationFilter, type ListMark, RUN_MARKS } from "./filter.ts";
 
 /*
  * A facet is one thing that is true of a conversation, such as its team or that a model found a failure in it. A filter is
@@ -44,7 +44,7 @@ export function pointsOf({ result, findings }: RunFigures): number {
 }
 
 /** Whether the run can still be read. Retention erases runs and leaves their figures. */
-export const isReadable = ({ erased = -1 }: ConversationTotals, run: RunFigures): boolean => run.head > erased;
+export const isRunKept = ({ erased = -1 }: ConversationTotals, run: RunFigures): boolean => run.head > erased;
 
 /** The names by which a filter can ask for what some evaluator did. */
 export const namesOf = ({ judgedBy, evaluator }: Pick<RunFigures, "judgedBy" | "evaluator">): string[] =>
@@ -62,7 +62,7 @@ function resultFacets(totals: ConversationTotals, run: RunFigures): Facet[] {
     unverified: counts.unverified,
   };
   const marks: Record<(typeof RUN_MARKS)[number], unknown> = {
-    trouble: isReadable(totals, run) && (pointsOf(run) < FULL_SCORE || waste?.calls),
+    trouble: isRunKept(totals, run) && (pointsOf(run) < FULL_SCORE || waste?.calls),
     waste: waste?.calls,
     score: result?.scored,
     estimate: counts.sure || counts.unsure,
@@ -109,7 +109,7 @@ export function facetsOf(totals: ConversationTotals, isDocument: boolean): Facet
       const names = [...(isShownFor() ? [ANY] : []), ...(isShownFor(run.judgedBy) ? namesOf(run) : [])];
       return under(names, under([standard], resultFacets(totals, run)));
     });
-  const general: Partial<Record<Mark, unknown>> = { feedback, negative_feedback: feedback?.negative };
+  const general: Partial<Record<ListMark, unknown>> = { feedback, negative_feedback: feedback?.negative };
   return {
     plain: [
       ["kind", "all"],

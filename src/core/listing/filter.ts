@@ -24,7 +24,7 @@ export const RUN_MARKS = [
   "disputed",
 ] as const;
 export const MARKS = [...RUN_MARKS, "feedback", "negative_feedback"] as const;
-export type Mark = (typeof MARKS)[number];
+export type ListMark = (typeof MARKS)[number];
 
 /** What the period and the model are matched with: a conversation's own, those of its calls, or the days of its runs. */
 export const BASES = ["conversation", "spend", "judging"] as const;
@@ -48,7 +48,7 @@ export interface ConversationFilter {
   evaluator?: string | undefined;
   standard?: string | undefined;
   outcome?: (typeof OUTCOMES)[number] | undefined;
-  has?: Mark | undefined;
+  has?: ListMark | undefined;
   /** A label of avoidable work. */
   work?: string | undefined;
   /** A kind of breach of conduct. */

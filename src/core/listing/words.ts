@@ -13,7 +13,7 @@ function pairsOf(run: string, isSought: boolean): string {
 }
 
 /** The words of a text without case or accents. They are cut here, so that both databases find the same. */
-export function wordsOf(text: string, isSought = false): string[] {
+export function searchWordsOf(text: string, isSought = false): string[] {
   const plain = text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")

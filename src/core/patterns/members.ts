@@ -23,7 +23,7 @@ export const NO_PATTERN_SUMS = {
 export type PatternSums = typeof NO_PATTERN_SUMS;
 
 /** Says that a conversation counts in a pattern, and with what. It holds none of its text. */
-export interface Member {
+export interface PatternMember {
   conversation: string;
   judgedBy: JudgedBy;
   pattern: string;
@@ -39,13 +39,14 @@ export interface Member {
 }
 
 /** A total over the members of one pattern, filter and day, or a change to it. */
-export interface PatternTotal extends Pick<Member, "judgedBy" | "pattern" | "day" | "model" | "currency" | "sums"> {
+export interface PatternTotal
+  extends Pick<PatternMember, "judgedBy" | "pattern" | "day" | "model" | "currency" | "sums"> {
   attribute: string;
   value: string;
 }
 
 /** The patterns that a conversation is in, each once. Its cost goes to that of its gravest finding. */
-export function membersOf(totals: ConversationTotals, findings: readonly PatternFinding[]): Member[] {
+export function membersOf(totals: ConversationTotals, findings: readonly PatternFinding[]): PatternMember[] {
   const { conversation, day, counted } = totals;
   const place = { conversation, day, model: mainModel(totals), filed: attributeKeysOf(totals) };
   return counted.flatMap((run) => {
@@ -73,9 +74,9 @@ function chargeOf({ result = NO_SUMS, waste = NO_SUMS, findings }: RunFigures): 
 }
 
 /** What must be added to the totals when some members take the place of others. Every filter has its own. */
-export function totalChanges(before: readonly Member[], after: readonly Member[]): PatternTotal[] {
+export function totalChanges(before: readonly PatternMember[], after: readonly PatternMember[]): PatternTotal[] {
   const totals = new Map<string, PatternTotal>();
-  const enter = ({ judgedBy, pattern, day, currency, filed, model: own, sums }: Member, times: number): void => {
+  const enter = ({ judgedBy, pattern, day, currency, filed, model: own, sums }: PatternMember, times: number): void => {
     for (const model of distinct([ANY, own])) {
       for (const [attribute, value] of filed) {
         const place = { attribute, value, model, judgedBy, pattern, day, currency };

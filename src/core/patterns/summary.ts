@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { JudgedBy } from "../analytics/run-figures.ts";
 import { add } from "../analytics/sums.ts";
 import { Day } from "../analytics/tables.ts";
 import { groupBy, sumOf } from "../collections.ts";
@@ -51,7 +52,7 @@ export type PatternSummary = z.infer<typeof PatternSummary>;
 
 /** The patterns among some conversations, the worst first. */
 export const PatternList = z.object({
-  judged_by: z.enum(["rules", "model", "mixed"]),
+  judged_by: JudgedBy,
   judged: z.int().describe("How many conversations they are among."),
   currency: z.string(),
   waiting: z.int().describe("Findings of a model that are in no pattern yet."),
@@ -74,7 +75,11 @@ export interface PatternFacts {
 }
 
 /** A pattern with its figures. */
-export function summaryOf(pattern: Pattern, facts: PatternFacts, examples: readonly PatternFinding[]): PatternSummary {
+export function patternSummaryOf(
+  pattern: Pattern,
+  facts: PatternFacts,
+  examples: readonly PatternFinding[],
+): PatternSummary {
   const own = facts.days.filter((row) => row.pattern === pattern.id);
   const total = own.reduce((sum, { currency, sums }) => {
     const unknown = { money: 0, lost: 0, unpriced: sums.charged, inexact: sums.charged };

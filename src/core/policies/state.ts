@@ -1,8 +1,15 @@
 import { distinct } from "../collections.ts";
 import type { StoredRound } from "../conversation/chain.ts";
 import type { Policy, Reason } from "./policy.ts";
-import { detectSignals, newSignalState, type Signal, type SignalState } from "./signals.ts";
-import { countTokens, NO_TOKENS, type TokenCount } from "./tokens.ts";
+import {
+  countTokens,
+  detectSignals,
+  NO_TOKENS,
+  newSignalState,
+  type Signal,
+  type SignalState,
+  type TokenCount,
+} from "./signals.ts";
 
 /** A head that a policy wants judged, and why. */
 export interface Due {

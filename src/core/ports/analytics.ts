@@ -31,7 +31,7 @@ export interface Counted {
   outdated: readonly string[];
 }
 
-/** The figures that analytics reads. Anyone may `note` a change; all other writing needs the `tally` lock. */
+/** The figures that analytics reads. Anyone may `note` a change; all other writing needs `lockTotals`. */
 export interface Totals {
   note(changes: readonly Change[]): Promise<void>;
   /** Grants the claims to calls that nobody has claimed, and gives the step that has each call. */
@@ -44,7 +44,7 @@ export interface Totals {
   pricing(): Promise<Pricing>;
   /** Makes a new edition of the prices, and notes a change of every conversation. */
   reprice(list: PriceList | undefined): Promise<void>;
-  accounts(conversations: readonly string[]): Promise<ConversationTotals[]>;
+  of(conversations: readonly string[]): Promise<ConversationTotals[]>;
   calls(keys: readonly string[]): Promise<BilledCall[]>;
   /** A conversation's calls that were last changed after one round and up to another. */
   callsBetween(conversation: string, after: number, through: number): Promise<BilledCall[]>;
@@ -83,6 +83,9 @@ export interface Analytics {
   ): Promise<AnalyticsRow[]>;
 }
 
+/** A document that a run or an order holds. `type` is its judge's. */
+export type StoredDocument = { run: string; id: string; type: string; document: unknown };
+
 /** Takes conversations out of the store. */
 export interface Eraser {
   /** Conversations that have not grown since a time, and documents that have not been judged since. */
@@ -96,7 +99,7 @@ export interface Eraser {
   /** The ids of the traces that have spans of a conversation, filed, waiting or erased. */
   tracesOf(conversation: string): Promise<string[]>;
   /** The documents that runs and orders hold, by run id, from the first after `after`. */
-  documents(after: string, limit: number): Promise<{ run: string; id: string; type: string; document: unknown }[]>;
+  documents(after: string, limit: number): Promise<StoredDocument[]>;
   /** Deletes the dead letters that hold a round of any of these, whichever conversation they are filed under. */
   eraseLetters(conversations: readonly string[]): Promise<void>;
   /** Deletes all that is held of a conversation but its record and its figures. The caller holds every lock on it. */

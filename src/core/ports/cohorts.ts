@@ -1,4 +1,5 @@
 import type { JudgedBy } from "../analytics/run-figures.ts";
+import type { Basis } from "../compare/basis.ts";
 import type { Where } from "../policies/policy.ts";
 import type { Days } from "./analytics.ts";
 
@@ -6,14 +7,6 @@ import type { Days } from "./analytics.ts";
 export interface Cohort extends Days {
   where: Where;
   model?: string | undefined;
-}
-
-/** Who judged, and by what. Results are compared only within one. */
-export interface Basis {
-  judge: string;
-  evaluator: string;
-  standard: string;
-  judged_by: JudgedBy;
 }
 
 /** The shares of conversations that can be compared or watched. */

@@ -1,4 +1,4 @@
-import type { Basis } from "./cohorts.ts";
+import type { Basis } from "../compare/basis.ts";
 
 /** What somebody said of one verdict of a closed run. A verdict has one label at most from each source: the latest. */
 export interface Label {

@@ -30,7 +30,7 @@ export interface Listing extends ListPlace {
 /** Above so many, conversations that match are not counted. */
 export const MOST_COUNTED = 2000;
 
-/** The index by which conversations are found. Writing it needs the `tally` lock. */
+/** The index by which conversations are found. Writing it needs `lockTotals`. */
 export interface Listings {
   /** The last round of each conversation whose requests are indexed. */
   indexedThrough(conversations: readonly string[]): Promise<Map<string, number>>;

@@ -1,5 +1,5 @@
 import type { JudgedBy } from "../analytics/run-figures.ts";
-import type { Member, PatternSums } from "../patterns/members.ts";
+import type { PatternMember, PatternSums } from "../patterns/members.ts";
 import type { Pattern, PatternFinding, PatternState } from "../patterns/pattern.ts";
 import type { Days } from "./analytics.ts";
 
@@ -24,7 +24,7 @@ export interface WaitingFinding extends PatternFinding {
   judgingTokens: number;
 }
 
-/** The patterns, and what is in them. Writing needs the `tally` lock. */
+/** The patterns, and what is in them. Writing needs `lockTotals`. */
 export interface Patterns {
   get(ids: readonly string[]): Promise<Pattern[]>;
   /** Those that are not merged, the most recently seen first. `changedSince` keeps those made or reopened after a time. */
@@ -57,7 +57,7 @@ export interface Patterns {
   move(from: string, into: string): Promise<string[]>;
 
   /** Makes these all the members that some conversations have, and corrects the totals. */
-  saveMembers(conversations: readonly string[], members: readonly Member[]): Promise<void>;
+  saveMembers(conversations: readonly string[], members: readonly PatternMember[]): Promise<void>;
 
   batch(): Promise<PatternBatch | undefined>;
   saveBatch(batch: PatternBatch | undefined): Promise<void>;

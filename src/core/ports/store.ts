@@ -11,18 +11,15 @@ import type { Audit, SignIns, Tokens } from "./access.ts";
 import type { Alerts } from "./alerts.ts";
 import type { Analytics, Eraser, Totals } from "./analytics.ts";
 import type { Answers } from "./answers.ts";
-import type { Attention } from "./attention.ts";
 import type { Batches } from "./batches.ts";
-import type { Budgets, Deferral } from "./budgets.ts";
 import type { Cohorts } from "./cohorts.ts";
 import type { CommandRuns } from "./command-runs.ts";
-import type { Cursors } from "./cursors.ts";
 import type { Exports } from "./exports.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Labels } from "./labels.ts";
 import type { Listings } from "./listings.ts";
+import type { Attention, Budgets, Cursors, Deferral, Processes } from "./operations.ts";
 import type { PatternFigures, Patterns } from "./patterns.ts";
-import type { Processes } from "./processes.ts";
 import type { Spaces } from "./spaces.ts";
 
 /** All that is kept, as one space sees it. Outside a transaction, each method stands alone. */

@@ -1,3 +1,7 @@
+import type { RunFigures } from "../analytics/run-figures.ts";
+import type { StageHeader, Status } from "../run/record.ts";
+import type { ExportSignal, ReceiverReply } from "./exports.ts";
+
 /** The parts of Assize's own work that are traced. */
 export type TracedWork = "intake" | "trigger" | "open_run" | "stage" | "call" | "model_request" | "export";
 
@@ -36,4 +40,14 @@ export async function spanning<T>(
     span.end({ failure: String(Object(error).code ?? "error") });
     throw error;
   }
+}
+
+/** Counts what this process has done, once that is committed. */
+export interface Meter {
+  roundsLanded(count: number): void;
+  stageEnded(stage: StageHeader): void;
+  runClosed(judge: string, status: Status): void;
+  /** A whole run of a judge that has targets. */
+  judged(run: RunFigures): void;
+  exported(signal: ExportSignal, reply: ReceiverReply, runs: number): void;
 }

@@ -26,7 +26,7 @@ export function prefixEntryFor<T extends { prefix: string }>(entries: readonly T
 }
 
 /** The same for an address from a stranger, which also may hold nothing that leads back out or reads as an option. */
-export function confinedTo<T extends { prefix: string }>(entries: readonly T[], address: string): T | undefined {
+export function allowedEntryFor<T extends { prefix: string }>(entries: readonly T[], address: string): T | undefined {
   const entry = prefixEntryFor(entries, address);
   if (!entry) return undefined;
   const prefix = normalised(entry.prefix);

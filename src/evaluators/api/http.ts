@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { AssizeError, messageOf } from "../../core/errors.ts";
+import { AssizeError, messageOf, rootCause } from "../../core/errors.ts";
 import { EvaluatorError, failureCodeOf } from "../failure.ts";
 import { readBody } from "../reply-limits.ts";
 
@@ -54,11 +54,6 @@ export function notAReply(endpoint: string): EvaluatorError {
   return new EvaluatorError("unreachable", `${endpoint} did not answer with a model's reply; check the endpoint`, {
     lost: true,
   });
-}
-
-function rootCause(error: unknown): unknown {
-  const cause = error instanceof AggregateError ? error.errors[0] : error instanceof Error && error.cause;
-  return cause ? rootCause(cause) : error;
 }
 
 function retryAfter(exact: string | null | undefined, standard: string | undefined): number | undefined {

@@ -12,9 +12,9 @@ import { type CallLog, EvaluatorError, overCeiling, responseOf } from "../failur
 import { type McpBridge, openMcpBridge } from "../mcp.ts";
 import { instructionsOf, repairRequest } from "../prompt.ts";
 import { isTooDeep, REPLY_LIMITS, TOO_DEEP } from "../reply-limits.ts";
-import { SCRATCH_PREFIX } from "../scratch.ts";
 import { findCommand, type ProcessResult, runTree } from "./process.ts";
 import type { AgentCli, CliInstallation, CliLaunch, CliOutput, CliSession } from "./program.ts";
+import { SCRATCH_PREFIX } from "./program.ts";
 
 const MAX_TURNS = 60;
 /** How many more tools a CLI may ask for, after being told to answer, before it is stopped. */

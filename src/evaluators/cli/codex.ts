@@ -10,7 +10,6 @@ import { clip, oneLine } from "../../core/text.ts";
 import { EvaluatorError, failureCodeOf } from "../failure.ts";
 import { LOGGED_BYTES } from "../prompt.ts";
 import type { CliProvider } from "../provider.ts";
-import { SCRATCH_PREFIX } from "../scratch.ts";
 import {
   type CliInstallation,
   type CliOutput,
@@ -18,6 +17,7 @@ import {
   eventsIn,
   MCP_SERVER,
   RETRIES,
+  SCRATCH_PREFIX,
   spreadUsage,
 } from "./program.ts";
 

@@ -4,6 +4,9 @@ import { NO_USAGE, type Usage } from "../../core/ledger/usage.ts";
 import type { LoggedTurn } from "../../core/run/call.ts";
 import type { EvaluatorError } from "../failure.ts";
 
+/** Starts the name of the folder that an agent CLI judges in, so that its transcripts are never taken for a person's. */
+export const SCRATCH_PREFIX = "assize-evaluator-";
+
 /** The name that a CLI knows the navigation's MCP server by. */
 export const MCP_SERVER = "judge";
 

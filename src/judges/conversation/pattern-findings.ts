@@ -11,10 +11,14 @@ import type { CloseFrame, OutcomeFrame } from "./close/frames.ts";
 import type { EfficiencyFrame } from "./efficiency/answer.ts";
 import type { FindingFrame } from "./findings.ts";
 import { isAvoidable } from "./labels.ts";
-import { type Cause, claimCause, complaintCause, errorCause, feedbackCause, wasteCause } from "./rules/causes.ts";
+import { claimCause, complaintCause, errorCause, feedbackCause, type RuleCause, wasteCause } from "./rules/causes.ts";
 
 /** A finding with the stage that made it, any `words` to look for in its step and, should that be `rules`, how to find its cause. */
-type Found = JudgeFinding & { stage: string; words?: string; causeIn(conversation: Conversation): Cause | undefined };
+type Found = JudgeFinding & {
+  stage: string;
+  words?: string;
+  causeIn(conversation: Conversation): RuleCause | undefined;
+};
 
 const sentences = (...parts: readonly (string | undefined)[]): string => distinct(parts.filter(Boolean)).join(" ");
 const quoted = (cites: readonly Citation[]): Citation | undefined => cites.find(({ excerpt }) => excerpt) ?? cites[0];

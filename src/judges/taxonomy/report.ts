@@ -5,12 +5,15 @@ import {
   type Card,
   type CausalGraph,
   type CitedStep,
+  columnsOf,
   entries,
   facts,
+  figureColumns,
   type Line,
   type ReportForm,
   type Section,
   sections,
+  wideColumn,
 } from "../../core/view.ts";
 import { diagnosisOf } from "./diagnosis.ts";
 import type { DiagnosisSummary, ModeResults } from "./judge.ts";
@@ -182,14 +185,7 @@ export function diagnosesTotal(runs: readonly RunRecord[], taxonomy: Taxonomy): 
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([code, { length }]) => ({ cells: [`${length}`, code, findCode(taxonomy, code)?.name ?? ""] }));
   if (rows.length === 0) return listed(finding(title));
-  return [
-    {
-      kind: "table",
-      title,
-      columns: [{ title: "Traces", align: "right" }, { title: "Code" }, { title: "Name", shrink: true }],
-      rows,
-    },
-  ];
+  return [{ kind: "table", title, columns: columnsOf(figureColumns("Traces"), "Code", wideColumn("Name")), rows }];
 }
 
 /** The buckets of a selection summary, a line each. */

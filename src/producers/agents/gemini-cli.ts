@@ -9,7 +9,7 @@ import { rewindOf, talkOpenedBy } from "../draft.ts";
 import { geminiParts } from "../messages/dialects.ts";
 import type { InputFile, Reader } from "../reader.ts";
 import { jsonFilesUnder } from "../walk.ts";
-import { conversationsOf, type Session } from "./sessions.ts";
+import { type AgentSession, conversationsOf } from "./sessions.ts";
 
 /** How the `user` messages start that the program writes itself. */
 const NOT_THE_PERSON =
@@ -33,7 +33,7 @@ export const geminiCli: Reader = {
   read: (files) => conversationsOf(files.flatMap(sessionsIn)),
 };
 
-function sessionsIn(file: InputFile): Session[] {
+function sessionsIn(file: InputFile): AgentSession[] {
   const kinds = new Map<string, unknown>();
   file.peek((value) => {
     const record = fieldsOf(value);
@@ -67,7 +67,7 @@ function linesBySession(file: InputFile): Map<string | undefined, Line[]> {
 }
 
 /** The program also drops and masks messages to shorten its history. That changes nothing of what happened. */
-function readSession(file: InputFile, lines: readonly Line[]): ReturnType<Session["read"]> {
+function readSession(file: InputFile, lines: readonly Line[]): ReturnType<AgentSession["read"]> {
   const messages = new Map<unknown, Fields>();
   /** For each message, those that were taken back after it. */
   const rewinds = new Map<unknown, Fields[]>();

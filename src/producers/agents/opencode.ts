@@ -6,7 +6,7 @@ import { contentText } from "../content.ts";
 import { rewindOf, talkOpenedBy } from "../draft.ts";
 import { projectOf } from "../log.ts";
 import type { Reader } from "../reader.ts";
-import { conversationsOf, type Session } from "./sessions.ts";
+import { type AgentSession, conversationsOf } from "./sessions.ts";
 
 /** A message with its parts. */
 export interface OpenCodeMessage {
@@ -31,7 +31,7 @@ export const openCodeExports: Reader = {
   name: "OpenCode",
   recognises: isExport,
   *read(files) {
-    const sessions: Session[] = [];
+    const sessions: AgentSession[] = [];
     for (const file of files) {
       let isFirst = true;
       for (const { value, line } of file.entries()) {
@@ -49,7 +49,7 @@ export const openCodeExports: Reader = {
 };
 
 /** A session, from what OpenCode says of it and a way to load its messages. */
-export function openCodeSession(info: Fields, load: () => readonly OpenCodeMessage[]): Session {
+export function openCodeSession(info: Fields, load: () => readonly OpenCodeMessage[]): AgentSession {
   return {
     id: String(idOf(info.id)),
     parent: idOf(info.parentID),

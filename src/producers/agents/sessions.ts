@@ -4,7 +4,7 @@ import { ConversationDraft } from "../draft.ts";
 import type { Found } from "../reader.ts";
 
 /** An agent's session, whose steps are read only when its conversation is. */
-export interface Session {
+export interface AgentSession {
   id: string;
   /** The session that started it as a sub-agent. */
   parent: string | undefined;
@@ -13,9 +13,9 @@ export interface Session {
 }
 
 /** Sessions with their sub-agents. No person wrote a sub-agent's prompt, so it is filed under its parent even alone. */
-export function* conversationsOf(sessions: readonly Session[]): Generator<Found> {
+export function* conversationsOf(sessions: readonly AgentSession[]): Generator<Found> {
   const parents = new Map(sessions.map(({ id, parent }) => [id, parent]));
-  const rootOf = ({ id }: Session): string => {
+  const rootOf = ({ id }: AgentSession): string => {
     const line = new Set([id]);
     for (const member of line) line.add(parents.get(member) ?? member);
     return [...line].at(-1) ?? id;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
-import type { KafkaProducer } from "../../adapters/kafka/producer.ts";
+import type { KafkaProducer } from "../../adapters/kafka/sender.ts";
 import { take } from "../../adapters/take.ts";
 import type { KafkaConfig } from "../../config/cluster.ts";
 import { backoffMs } from "../../core/backoff.ts";
@@ -28,7 +28,7 @@ export function kafkaTransport(settings: z.input<typeof KafkaConfig>, space: str
   let producer: Promise<KafkaProducer> | undefined;
   return {
     async send(round) {
-      producer ??= import("../../adapters/kafka/producer.ts").then(({ kafkaProducer }) => kafkaProducer(settings));
+      producer ??= import("../../adapters/kafka/sender.ts").then(({ kafkaProducer }) => kafkaProducer(settings));
       await (await producer).publish([addressed(space, roundMessage(round))]);
     },
     // A producer that could not be made has said so to whoever sent.

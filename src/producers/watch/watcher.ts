@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { whyUnreadable } from "../../config/files.ts";
 import { groupBy } from "../../core/collections.ts";
-import type { Cursor } from "../../core/ports/cursors.ts";
+import type { Cursor } from "../../core/ports/operations.ts";
 import type { Store } from "../../core/ports/store.ts";
 import { problemAt } from "../input-file.ts";
 import { familiesOf, isLogReader, type LogFile, type LogReader, withinLimit } from "../log.ts";

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { Assize } from "../../app/open.ts";
-import { signInsOf } from "../../app/page-users.ts";
+import { signInsOf } from "../../app/tokens.ts";
 import type { Principal } from "../../core/access.ts";
 import type { Access } from "../access.ts";
 

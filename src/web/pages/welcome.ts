@@ -3,8 +3,8 @@ import { html } from "hono/html";
 import type { Assize } from "../../app/open.ts";
 import { spaceEntered } from "../../app/spaces.ts";
 import { isAdministrator } from "../../core/access.ts";
-import { shellWord } from "../../core/shell.ts";
 import { spaceOption } from "../../core/spaces.ts";
+import { shellWord } from "../../core/text.ts";
 import type { Content } from "./parts/html.ts";
 import { masthead, type Page } from "./parts/layout.ts";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { AlertList, listAlerts } from "../../app/alerts.ts";
 import { compareCohorts } from "../../app/compare.ts";
 import { Day } from "../../core/analytics/tables.ts";
-import { Comparison } from "../../core/compare/comparison.ts";
+import { CohortComparison } from "../../core/compare/comparison.ts";
 import { type Route, route } from "../route.ts";
 
 const name = z
@@ -35,7 +35,7 @@ export function compareRoutes(): Route[] {
       needs: "read",
       query: ComparisonQuery,
       responses: {
-        200: { description: "The comparison.", schema: Comparison },
+        200: { description: "The comparison.", schema: CohortComparison },
         404: { description: "A side has no conversations, or no evaluator has judged both." },
       },
       handle: async (context, { assize, query }) => context.json(await compareCohorts(assize, query)),

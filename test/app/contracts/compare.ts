@@ -90,7 +90,7 @@ export function compareContract(newDatabase) {
       await storeJudged(assize, "v1", { judged: 2, sample: 0.1 });
       await storeJudged(assize, "v2", { judged: 2, failed: 1, sample: 0.1 });
       for (const [id, trigger] of Object.entries({ "v2-0": { signals: ["loop"] }, "v2-1": {} })) {
-        const [before] = await assize.store.totals.accounts([id]);
+        const [before] = await assize.store.totals.of([id]);
         const run = { ...before.counted[0], id: `${id}/2`, number: 2, head: 2, sample: undefined, ...trigger };
         await assize.store.totals.save([
           { before, after: withRun(before, run), runs: [run], reread: [], calls: [], outdated: [] },

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { isWorse, likelihoodRatio, tallyOf } from "../../../src/core/alerts/evidence.ts";
+import { isWorse, likelihoodRatio, weightedSumsOf } from "../../../src/core/alerts/evidence.ts";
 import reference from "../../fixtures/statistics/reference.json" with { type: "json" };
 import { diceOf } from "../../support/dice.ts";
 
-const tally = ([found, judged], sample = 1) => tallyOf([{ found, judged, sample }]);
+const tally = ([found, judged], sample = 1) => weightedSumsOf([{ found, judged, sample }]);
 
 it.each(reference.likelihood_ratios)("gives statsmodels' deviance for $a against $b", ({ a, b, statistic }) => {
   expect(likelihoodRatio(tally(a), tally(b))).toBeCloseTo(statistic, 6);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { Basis, ClaimState, CriterionState } from "../../../src/judges/conversation/achievement/answer.ts";
+import { ClaimState, CriterionState, VerdictBasis } from "../../../src/judges/conversation/achievement/answer.ts";
 import { Work } from "../../../src/judges/conversation/labels.ts";
 import { Action, GoalRelation, TargetStatus } from "../../../src/judges/conversation/targets/answer.ts";
 import { conversation } from "../../support/conversation.ts";
@@ -103,7 +103,7 @@ it("never yields achieved without evidence, however wrong the answer", () => {
       ...["t1.c1", "t1.c2"].map((id) => fc.record({ id: fc.constant(id), state, cite, reason: note })),
     ),
     claims: few(fc.record({ step, text: note, reason: note, cite, state: oneOf(ClaimState.options) }), 1),
-    basis: oneOf(Basis.options),
+    basis: oneOf(VerdictBasis.options),
     events: few(
       fc.record({
         kind: oneOf(["delivered", "undone", "delivered_again"]),

@@ -1,20 +1,18 @@
 import { sql } from "kysely";
 import type { Cohort, Cohorts, JudgedConversation, RateCount } from "../../../core/ports/cohorts.ts";
 import type { Db } from "../schema.ts";
+import { all, attributeOf, inDays } from "./text-queries.ts";
 
 const BASIS = sql`judge, evaluator, standard, judged_by`;
 const BY_SIGNAL = sql`case when sample is null and signals is not null then 1 else 0 end`;
 
-const attributeOf = (table: string, name: string) =>
-  sql`(select value from ${sql.table("filings")} where conversation = ${sql.ref(`${table}.conversation`)} and name = ${name})`;
-
-function accountsOf({ where, model, from = "0000", to = "9999" }: Cohort) {
+function conversationsOf({ where, model, ...days }: Cohort) {
   const conditions = [
-    sql`day between ${from} and ${to}`,
+    inDays(days),
     ...(model === undefined ? [] : [sql`model = ${model}`]),
     ...Object.entries(where).map(([name, values]) => sql`${attributeOf("accounts", name)} in (${sql.join(values)})`),
   ];
-  return sql`select conversation, day from ${sql.table("accounts")} where ${sql.join(conditions, sql` and `)}`;
+  return sql`select conversation, day from ${sql.table("accounts")} where ${all(conditions)}`;
 }
 
 function judgedIn(cohort: Cohort) {
@@ -23,7 +21,7 @@ function judgedIn(cohort: Cohort) {
       select run_figures.conversation, run, head_round, day, closed, ${BASIS}, failed, false_claims, breaches as conduct, with_verdict,
         tokens, money, currency, avoidable_tokens, avoidable_money, ${BY_SIGNAL} as by_signal,
         coalesce(max(sample) over own, 1) as sample, row_number() over own as place
-      from (${accountsOf(cohort)}) as cohort
+      from (${conversationsOf(cohort)}) as cohort
       join ${sql.table("run_figures")} on run_figures.conversation = cohort.conversation
       where whole = 1 and targets is not null
       window own as (
@@ -36,7 +34,7 @@ function judgedIn(cohort: Cohort) {
 export function cohorts(db: Db): Cohorts {
   return {
     async size(cohort) {
-      const query = sql<{ size: number }>`select count(*) as size from (${accountsOf(cohort)}) as cohort`;
+      const query = sql<{ size: number }>`select count(*) as size from (${conversationsOf(cohort)}) as cohort`;
       return (await query.execute(db)).rows[0]?.size ?? 0;
     },
 
@@ -44,7 +42,7 @@ export function cohorts(db: Db): Cohorts {
 
     async members(cohort, judgedBy) {
       const { rows } = await sql<{ conversation: string; pattern: string }>`
-        select cohort.conversation, pattern from (${accountsOf(cohort)}) as cohort
+        select cohort.conversation, pattern from (${conversationsOf(cohort)}) as cohort
         join ${sql.table("pattern_members")} on pattern_members.conversation = cohort.conversation
         where judged_by = ${judgedBy}`.execute(db);
       return rows;

@@ -17,10 +17,11 @@ import { judgedByOf } from "../../../core/listing/filter.ts";
 import type { Listings } from "../../../core/ports/listings.ts";
 import { ALL_MODELS, FIRST_STANDARD, type Overview, type OverviewFilter } from "../../../core/ports/overview.ts";
 import { variantIn } from "../../../core/run/guidance.ts";
-import { inBatches } from "../batches.ts";
+import { inBatches, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 import { choicesOf, valuesOf } from "./choices.ts";
 import { fromStored, type Stored, toStored } from "./money.ts";
+import { all, inDays, summed } from "./text-queries.ts";
 import { totalsTables } from "./totals.ts";
 import { agentsWithin } from "./within.ts";
 
@@ -30,14 +31,10 @@ const MOST_GROUPS = 300;
 
 type Condition = RawBuilder<unknown>;
 
-const all = (conditions: readonly Condition[]) => sql.join(conditions, sql` and `);
-
 function judgedBy(evaluator: string): Condition {
   const kind = sql`judged_by = ${judgedByOf(evaluator)}`;
   return evaluator === ALL_MODELS || evaluator === "rules" ? kind : sql`${kind} and evaluator = ${evaluator}`;
 }
-
-const dated = ({ from = "0000", to = "9999" }: OverviewFilter): Condition => sql`day between ${from} and ${to}`;
 
 const filed = ({ attribute }: OverviewFilter): Condition =>
   sql`attribute = ${attribute?.name ?? ANY} and value = ${attribute?.value ?? ANY}`;
@@ -50,12 +47,8 @@ export async function readOverview(db: Db, find: Listings["find"], filter: Overv
   async function totals<By extends keyof RollupKey>(by: By, kinds: readonly RollupKind[], where: readonly Condition[]) {
     const groups = sql.raw(`${by}, kind, label, currency`);
     const { rows } = await sql<Stored<RollupTotal> & Pick<RollupKey, By | "currency">>`
-      select ${groups}, ${sql.raw(
-        Object.keys(toStored(NO_SUMS))
-          .map((name) => `sum(${name}) as ${name}`)
-          .join(", "),
-      )} from ${sql.table("rollups")}
-      where kind in (${sql.join(kinds)}) and ${all([dated(filter), ...where])} group by ${groups}`.execute(db);
+      select ${groups}, ${summed(Object.keys(toStored(NO_SUMS)))} from ${sql.table("rollups")}
+      where kind in (${sql.join(kinds)}) and ${all([inDays(filter), ...where])} group by ${groups}`.execute(db);
     return rows.map((row) => inCurrency({ ...row, ...fromStored<Stored<RollupTotal>>(row) }, row.currency, currency));
   }
 
@@ -101,9 +94,9 @@ export async function readOverview(db: Db, find: Listings["find"], filter: Overv
     const found: Omit<Overview["agents"], "models"> = { attributes: [], unread: [] };
     const most = filter.by ? Number.MAX_SAFE_INTEGER : MOST_GROUPS;
     for (const name of names) {
-      const all = await valuesOf(db, "value", sql`attribute = ${name}`, most);
-      if (all.length > most) found.unread.push(name);
-      const values = all.length > most ? [] : await agents("value", all, [sql`attribute = ${name}`, ofModel]);
+      const known = await valuesOf(db, "value", sql`attribute = ${name}`, most);
+      if (known.length > most) found.unread.push(name);
+      const values = known.length > most ? [] : await agents("value", known, [sql`attribute = ${name}`, ofModel]);
       if (values.length > 0) found.attributes.push({ name, values });
     }
     return found;
@@ -148,9 +141,10 @@ async function worstOf(
 ): Promise<Pick<Overview, "worst" | "troubled">> {
   const attributes = attribute && [[attribute.name, attribute.value] as const];
   const { found, total } = await find({ ...filter, attributes, has: "trouble" }, { sort: "worst", limit: SHOWN });
-  const titles = await inBatches(
+  const titles = await whereIn(
+    db.selectFrom("conversations").select(["id", "title"]),
+    "id",
     found.map(({ id }) => id),
-    (batch) => db.selectFrom("conversations").select(["id", "title"]).where("id", "in", batch).execute(),
   );
   const worst = found.flatMap(({ id, totals }) => {
     const run = shownRun(totals, judgedByOf(filter.evaluator), filter.standard);

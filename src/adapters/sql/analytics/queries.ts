@@ -2,22 +2,20 @@ import { sql } from "kysely";
 import { type Billed, NOT_BILLED } from "../../../core/analytics/spend.ts";
 import { add } from "../../../core/analytics/sums.ts";
 import { type AnalyticsRow, TABLES } from "../../../core/analytics/tables.ts";
-import type { Analytics, Days, Dimension } from "../../../core/ports/analytics.ts";
+import type { Analytics, Dimension } from "../../../core/ports/analytics.ts";
 import type { Listings } from "../../../core/ports/listings.ts";
 import type { Db } from "../schema.ts";
 import { choicesOf } from "./choices.ts";
 import { fromStored, type Stored, toStored } from "./money.ts";
 import { readOverview } from "./overview.ts";
+import { all, attributeOf, inDays, summed } from "./text-queries.ts";
 
 const SUMMED = [...Object.keys(toStored(NOT_BILLED)), "judged_calls", "judged_tokens", "judged_nanos"];
 
 type SpendRow = Stored<Billed> & Record<`judged_${"calls" | "tokens" | "nanos"}`, number> & { currency: string };
 
-const within = ({ from = "0000", to = "9999" }: Days) => sql`day between ${from} and ${to}`;
-
 function columnOf(dimension: Dimension) {
-  if (typeof dimension === "object")
-    return sql`(select value from ${sql.table("filings")} where conversation = spend.conversation and name = ${dimension.attribute})`;
+  if (typeof dimension === "object") return attributeOf("spend", dimension.attribute);
   return dimension === "month" ? sql`substr(day, 1, 7)` : sql.ref(dimension);
 }
 
@@ -31,11 +29,11 @@ export function analytics(db: Db, find: Listings["find"]): Analytics {
       const columns = [
         ...by.map((dimension, index) => sql`${columnOf(dimension)} as ${sql.ref(`by${index}`)}`),
         sql`currency`,
-        ...SUMMED.map((name) => sql.raw(`sum(${name}) as ${name}`)),
+        summed(SUMMED),
       ];
       const groups = Array.from({ length: by.length + 1 }, (_, index) => sql.lit(index + 1));
       const { rows } = await sql<SpendRow & Record<`by${number}`, string | null>>`
-        select ${sql.join(columns)} from ${sql.table("spend")} where ${within(days)} group by ${sql.join(groups)}`.execute(
+        select ${sql.join(columns)} from ${sql.table("spend")} where ${inDays(days)} group by ${sql.join(groups)}`.execute(
         db,
       );
       return rows.map((row) => ({
@@ -49,12 +47,13 @@ export function analytics(db: Db, find: Listings["find"]): Analytics {
     async rows(table, { after, limit, ...days }) {
       const key = sql.join(TABLES[table].key.map((column) => sql.ref(column)));
       const conditions = [
-        "day" in TABLES[table].row.shape ? within(days) : sql`1 = 1`,
+        "day" in TABLES[table].row.shape ? inDays(days) : sql`1 = 1`,
         ...(after ? [sql`(${key}) > (${sql.join(after)})`] : []),
       ];
       const { rows } = await sql<AnalyticsRow>`
-        select * from ${sql.table(`assize_${table}`)} where ${sql.join(conditions, sql` and `)}
-        order by ${key} limit ${limit}`.execute(db);
+        select * from ${sql.table(`assize_${table}`)} where ${all(conditions)} order by ${key} limit ${limit}`.execute(
+        db,
+      );
       return rows;
     },
   };

@@ -1,10 +1,30 @@
+import type { Generated } from "kysely";
 import { type ConversationTotals, mainModel } from "../../../core/analytics/conversation-totals.ts";
+import type { FeedbackRow } from "../../../core/analytics/feedback.ts";
+import type { Rollup } from "../../../core/analytics/rollups.ts";
 import type { FindingFigures, RunFigures } from "../../../core/analytics/run-figures.ts";
 import { indexableName, isAtLeast, moneyOf, type Sums } from "../../../core/analytics/sums.ts";
 import { sumOf } from "../../../core/collections.ts";
 import { isoTime } from "../../../core/run/run.ts";
+import type { Stored } from "./money.ts";
 import { storedJson, toStored } from "./money.ts";
-import type { AnalyticsSchema } from "./schema.ts";
+
+type RowOf<Rows extends (...args: never[]) => unknown[]> = ReturnType<Rows>[number];
+
+/** The tables of the totals. `findings` and `verdicts` are of counted runs only. */
+export interface AnalyticsSchema {
+  changes: { id: Generated<number>; conversation: string; run: string | null };
+  pricing: { edition: number; body: string | null };
+  model_calls: { key: string; conversation: string; round: number; body: string };
+  accounts: RowOf<typeof TOTALS_ROWS.accounts>;
+  filings: RowOf<typeof TOTALS_ROWS.filings>;
+  spend: RowOf<typeof TOTALS_ROWS.spend>;
+  run_figures: ReturnType<typeof runRow>;
+  findings: RowOf<typeof findingRows>;
+  verdicts: RowOf<typeof verdictRows>;
+  feedback: FeedbackRow & { conversation: string };
+  rollups: Stored<Rollup>;
+}
 
 function costOf(sums: Sums | undefined) {
   if (!sums) return { tokens: null, money: null, at_least: null };
@@ -23,7 +43,7 @@ function estimateOf({ confidence, sure }: Pick<FindingFigures, "confidence" | "s
 }
 
 /** A run's row. */
-export function runRow({ conversation, counted }: ConversationTotals, run: RunFigures): AnalyticsSchema["run_figures"] {
+export function runRow({ conversation, counted }: ConversationTotals, run: RunFigures) {
   const [waste, judging] = [wasteOf(run.waste, run.result), costOf(run.judging)];
   const conduct = run.findings.filter(({ kind }) => kind === "conduct");
   return {
@@ -59,10 +79,7 @@ export function runRow({ conversation, counted }: ConversationTotals, run: RunFi
 }
 
 /** The rows of what a run found, if it counts. */
-export function findingRows(
-  { conversation, counted }: ConversationTotals,
-  run: RunFigures,
-): AnalyticsSchema["findings"][] {
+export function findingRows({ conversation, counted }: ConversationTotals, run: RunFigures) {
   if (!counted.some(({ id }) => id === run.id)) return [];
   return run.findings.map(
     ({ kind, label, item, statement, score = null, bad = false, cost, waste, ...more }, index) => ({
@@ -84,10 +101,7 @@ export function findingRows(
 }
 
 /** The rows of a run's verdicts, if it counts. */
-export function verdictRows(
-  { conversation, counted }: ConversationTotals,
-  run: RunFigures,
-): AnalyticsSchema["verdicts"][] {
+export function verdictRows({ conversation, counted }: ConversationTotals, run: RunFigures) {
   if (!counted.some(({ id }) => id === run.id)) return [];
   return (run.verdicts ?? []).map(({ name, item, label, score, error = null, ...estimate }, index) => ({
     conversation,
@@ -102,24 +116,17 @@ export function verdictRows(
   }));
 }
 
-/** The rows that follow from an account alone, by table. */
-export const ACCOUNT_ROWS = {
-  accounts: (account: ConversationTotals): AnalyticsSchema["accounts"][] =>
-    account.day
-      ? [
-          {
-            conversation: account.conversation,
-            day: account.day,
-            model: mainModel(account),
-            body: storedJson(account),
-          },
-        ]
-      : [],
+/** The rows that follow from a conversation's totals alone, by table. */
+export const TOTALS_ROWS = {
+  accounts(totals: ConversationTotals) {
+    const { conversation, day } = totals;
+    return day ? [{ conversation, day, model: mainModel(totals), body: storedJson(totals) }] : [];
+  },
 
-  filings: ({ conversation, attributes }: ConversationTotals): AnalyticsSchema["filings"][] =>
+  filings: ({ conversation, attributes }: ConversationTotals) =>
     Object.entries(attributes).map(([name, value]) => ({ conversation, name, value })),
 
-  spend: ({ conversation, currency, spend }: ConversationTotals): AnalyticsSchema["spend"][] =>
+  spend: ({ conversation, currency, spend }: ConversationTotals) =>
     spend.map(({ day, model, all, judged }) => ({
       conversation,
       day,

@@ -1,13 +1,12 @@
 import { sql } from "kysely";
 import { storableText } from "../../../core/analytics/feedback.ts";
 import { type Rollup, rollupChanges } from "../../../core/analytics/rollups.ts";
-import { NO_SUMS } from "../../../core/analytics/sums.ts";
 import type { Counted, Totals } from "../../../core/ports/analytics.ts";
-import { inBatches, insert, insertNew } from "../batches.ts";
+import { addToTotals, insert, insertNew, whereIn } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 import { everySpace } from "../space-plugin.ts";
 import { parseStored, storedJson, toStored } from "./money.ts";
-import { ACCOUNT_ROWS, findingRows, runRow, verdictRows } from "./rows.ts";
+import { findingRows, runRow, TOTALS_ROWS, verdictRows } from "./rows.ts";
 
 const PLACE = [
   "attribute",
@@ -39,9 +38,10 @@ export function totalsTables(db: Db): Totals {
       // Two transactions that claim the same calls wait for each other in one order.
       const bids = claims.filter(({ step }) => step !== "").sort((a, b) => (a.call < b.call ? -1 : 1));
       await insertNew(db, "paid_calls", bids);
-      const rows = await inBatches(
+      const rows = await whereIn(
+        db.selectFrom("paid_calls").selectAll(),
+        "call",
         claims.map(({ call }) => call),
-        (batch) => db.selectFrom("paid_calls").selectAll().where("call", "in", batch).execute(),
       );
       return new Map(rows.map(({ call, step }) => [call, step]));
     },
@@ -49,7 +49,7 @@ export function totalsTables(db: Db): Totals {
     async changes(filter) {
       const all = db.selectFrom("changes").select(["id", "conversation", "run"]);
       const rows = await ("of" in filter
-        ? inBatches(filter.of, (batch) => all.where("conversation", "in", batch).execute())
+        ? whereIn(all, "conversation", filter.of)
         : all.orderBy("id").limit(filter.limit).execute());
       return rows.map(({ run, ...change }) => ({ ...change, run: run ?? undefined }));
     },
@@ -58,7 +58,7 @@ export function totalsTables(db: Db): Totals {
       (await db.selectFrom("changes").select("id").orderBy("id", "desc").limit(1).executeTakeFirst())?.id,
 
     async clear(ids) {
-      await inBatches(ids, (batch) => db.deleteFrom("changes").where("id", "in", batch).execute());
+      await whereIn(db.deleteFrom("changes"), "id", ids);
     },
 
     async pricing() {
@@ -73,14 +73,9 @@ export function totalsTables(db: Db): Totals {
       );
     },
 
-    accounts: async (ids) =>
-      parsed(
-        await inBatches(ids, (batch) =>
-          db.selectFrom("accounts").select("body").where("conversation", "in", batch).execute(),
-        ),
-      ),
+    of: async (ids) => parsed(await whereIn(db.selectFrom("accounts").select("body"), "conversation", ids)),
 
-    calls: async (keys) => parsed(await inBatches(keys, (batch) => calls.where("key", "in", batch).execute())),
+    calls: async (keys) => parsed(await whereIn(calls, "key", keys)),
 
     callsBetween: async (conversation, after, through) =>
       parsed(
@@ -118,7 +113,7 @@ export function totalsTables(db: Db): Totals {
 
 async function saveCalls(db: Db, counted: readonly Counted[]): Promise<void> {
   const outdated = counted.flatMap((one) => one.outdated);
-  await inBatches(outdated, (batch) => db.deleteFrom("model_calls").where("key", "in", batch).execute());
+  await whereIn(db.deleteFrom("model_calls"), "key", outdated);
   const rows = counted.flatMap(({ after: { conversation }, calls }) =>
     calls.map((call) => ({ key: call.key, conversation, round: call.round, body: storedJson(call) })),
   );
@@ -155,17 +150,18 @@ async function saveRuns(db: Db, counted: readonly Counted[]): Promise<void> {
 }
 
 /** Replaces the rows of the conversations for which they have changed. */
-async function rewrite(db: Db, table: keyof typeof ACCOUNT_ROWS, counted: readonly Counted[]): Promise<void> {
+async function rewrite(db: Db, table: keyof typeof TOTALS_ROWS, counted: readonly Counted[]): Promise<void> {
   const changed = counted
     .map(({ before, after }) => ({
       id: after.conversation,
-      was: ACCOUNT_ROWS[table](before),
-      is: ACCOUNT_ROWS[table](after),
+      was: TOTALS_ROWS[table](before),
+      is: TOTALS_ROWS[table](after),
     }))
     .filter(({ was, is }) => JSON.stringify(was) !== JSON.stringify(is));
-  await inBatches(
+  await whereIn(
+    db.deleteFrom(table),
+    "conversation",
     changed.flatMap(({ id, was }) => (was.length > 0 ? id : [])),
-    (batch) => db.deleteFrom(table).where("conversation", "in", batch).execute(),
   );
   await insert(
     db,
@@ -175,16 +171,7 @@ async function rewrite(db: Db, table: keyof typeof ACCOUNT_ROWS, counted: readon
 }
 
 async function addToRollups(db: Db, changes: readonly Rollup[]): Promise<void> {
-  const sums = Object.fromEntries(
-    Object.keys(toStored(NO_SUMS)).map((name) => [name, sql.raw(`rollups.${name} + excluded.${name}`)]),
-  );
-  await inBatches(changes, (batch) =>
-    db
-      .insertInto("rollups")
-      .values(batch.map(toStored))
-      .onConflict((conflict) => conflict.columns(PLACE).doUpdateSet(sums))
-      .execute(),
-  );
+  await addToTotals(db, "rollups", changes.map(toStored), PLACE);
   // A total of nothing would keep a value on offer that no conversation has, even a forgotten one's.
   await db
     .deleteFrom("rollups")

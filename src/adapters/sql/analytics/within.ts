@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import type { ConversationTotals } from "../../../core/analytics/conversation-totals.ts";
 import { attributeKeysOf, entriesOf } from "../../../core/analytics/rollups.ts";
 import { add, agentsFrom, inCurrency, NO_SUMS, type RollupTotal } from "../../../core/analytics/sums.ts";
-import { groupBy } from "../../../core/collections.ts";
+import { groupBy, paged } from "../../../core/collections.ts";
 import { judgedByOf } from "../../../core/listing/filter.ts";
 import { ALL_MODELS, FIRST_STANDARD, type Overview, type OverviewFilter } from "../../../core/ports/overview.ts";
 import type { Db } from "../schema.ts";
@@ -46,23 +46,21 @@ export async function agentsWithin(
     return { attributes: [], unread: others };
 
   const sums = new Map<string, RollupTotal & { name: string; value: string }>();
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const { rows }: { rows: { conversation: string; body: string }[] } = await sql<{
-      conversation: string;
-      body: string;
-    }>`
-      select conversation, body from ${sql.table("accounts")}
-      where conversation in (${filed(after)} limit ${AT_ONCE}) order by conversation`.execute(db);
-    for (const conversation of rows.map(({ body }) => parseStored<ConversationTotals>(body))) {
-      const keys = attributeKeysOf(conversation).filter(([other]) => others.includes(other));
-      for (const { kind, label, ...more } of totalsUnder(filter, conversation, currency)) {
-        for (const [name, value] of keys) {
-          const key = JSON.stringify([name, value, kind, label]);
-          sums.set(key, { ...add(more, sums.get(key) ?? {}), name, value, kind, label });
-        }
+  type Row = { conversation: string; body: string };
+  const rows = paged<Row>(AT_ONCE, async (last) => {
+    const page = sql<Row>`select conversation, body from ${sql.table("accounts")}
+      where conversation in (${filed(last?.conversation ?? "")} limit ${AT_ONCE}) order by conversation`;
+    return (await page.execute(db)).rows;
+  });
+  for await (const { body } of rows) {
+    const conversation = parseStored<ConversationTotals>(body);
+    const keys = attributeKeysOf(conversation).filter(([other]) => others.includes(other));
+    for (const { kind, label, ...more } of totalsUnder(filter, conversation, currency)) {
+      for (const [name, value] of keys) {
+        const key = JSON.stringify([name, value, kind, label]);
+        sums.set(key, { ...add(more, sums.get(key) ?? {}), name, value, kind, label });
       }
     }
-    after = rows[AT_ONCE - 1]?.conversation;
   }
   const attributes = [...groupBy(sums.values(), (total) => total.name)]
     .map(([name, own]) => ({ name, values: agentsFrom(own, (total) => total.value) }))

@@ -2,10 +2,10 @@ import { type RawBuilder, sql } from "kysely";
 import { DAY_MS } from "../../../core/budgets/budget.ts";
 import { facetsAskedBy } from "../../../core/listing/facets.ts";
 import { type ConversationFilter, judgedByOf, type Sort } from "../../../core/listing/filter.ts";
-import { wordsOf } from "../../../core/listing/words.ts";
+import { searchWordsOf } from "../../../core/listing/words.ts";
 import { type Listings, MOST_COUNTED } from "../../../core/ports/listings.ts";
-import { parseStored } from "../analytics/money.ts";
-import { inBatches } from "../batches.ts";
+import { all } from "../analytics/text-queries.ts";
+import { totalsTables } from "../analytics/totals.ts";
 import type { Database } from "../dialect.ts";
 import type { Db } from "../schema.ts";
 import type { Ranks } from "./rows.ts";
@@ -24,7 +24,6 @@ interface Source {
 }
 
 const LISTINGS = sql.table("listings");
-const all = (conditions: readonly Sql[]): Sql => sql.join(conditions, sql` and `);
 
 function rankOf(sort: Sort, evaluator: string | undefined): keyof Ranks {
   if (sort !== "waste" && sort !== "worst") return `by_${sort}`;
@@ -42,7 +41,7 @@ function termSource({ fullText }: Database, space: string, filter: ConversationF
   const { plain, dated } = facetsAskedBy(filter);
   const facets = plain.map((facet) => [{ text: termOf(space, facet), isPrefix: false }]);
   const period = dated ? [periodTerms(space, dated, filter)] : [];
-  const words = wordsOf(filter.q ?? "", true).map((text) => [{ text, isPrefix: true }]);
+  const words = searchWordsOf(filter.q ?? "", true).map((text) => [{ text, isPrefix: true }]);
   const rows = fullText.ids([...facets, ...period, ...words]);
 
   const { from = "0000-01-01", to = "9999-12-31", basis = "conversation" } = filter;
@@ -87,7 +86,7 @@ export function findListings(db: Db, space: string, database: Database): Listing
 
   return async (filter, { sort, after, limit }) => {
     const { q, pattern, prefix, evaluator } = filter;
-    if (q?.trim() && wordsOf(q).length === 0) return { found: [], total: 0 };
+    if (q?.trim() && searchWordsOf(q).length === 0) return { found: [], total: 0 };
     const sources = [
       termSource(database, space, filter, sort),
       ...(pattern ? [patternSource(pattern, evaluator)] : []),
@@ -106,16 +105,12 @@ export function findListings(db: Db, space: string, database: Database): Listing
       select conversation, ${column} as place, by_date, document from ${LISTINGS}
       where ${where} ${after ? sql`and (${order}) > (${after.rank}, ${after.id})` : sql``}
       order by ${order} limit ${limit}`.execute(db);
-    const accounts = await inBatches(
-      rows.map(({ conversation }) => conversation),
-      (batch) =>
-        db.selectFrom("accounts").select(["conversation", "body"]).where("conversation", "in", batch).execute(),
-    );
-    const bodies = new Map(accounts.map(({ conversation, body }) => [conversation, body]));
+    const stored = await totalsTables(db).of(rows.map(({ conversation }) => conversation));
+    const totalsOf = new Map(stored.map((totals) => [totals.conversation, totals]));
     return {
       found: rows.flatMap(({ conversation: id, place, by_date, document }) => {
-        const body = bodies.get(id);
-        return body ? { id, rank: place, date: -by_date, isDocument: document === 1, totals: parseStored(body) } : [];
+        const totals = totalsOf.get(id);
+        return totals ? { id, rank: place, date: -by_date, isDocument: document === 1, totals } : [];
       }),
       total: total <= MOST_COUNTED ? total : undefined,
     };

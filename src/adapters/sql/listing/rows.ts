@@ -4,13 +4,13 @@ import type { JudgedBy } from "../../../core/analytics/run-figures.ts";
 import { dayOf, type Sums } from "../../../core/analytics/sums.ts";
 import { distinct, groupBy, sumOf } from "../../../core/collections.ts";
 import { facetsOf, pointsOf, shownRun } from "../../../core/listing/facets.ts";
-import { wordsOf } from "../../../core/listing/words.ts";
+import { searchWordsOf } from "../../../core/listing/words.ts";
 import { concealValue, type Hiding } from "../../../core/navigation/hiding.ts";
 import type { ListingChange, Listings } from "../../../core/ports/listings.ts";
 import { withoutColours } from "../../../core/text.ts";
-import { inBatches, upsert } from "../batches.ts";
+import { upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
-import { facetText, spaced } from "./terms.ts";
+import { facetText, termsText } from "./terms.ts";
 
 /** A column for each order of the list, in which the least comes first. */
 export type Ranks = Record<`by_${"date" | "updated" | "cost" | `${"waste" | "worst"}_${JudgedBy}`}`, number>;
@@ -67,7 +67,7 @@ function worstRank(totals: ConversationTotals, by: JudgedBy): number {
 /** Writes the list's table. Every text is masked before it is cut into words. */
 export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listings, "find"> {
   const maskedWords = (text: string): string[] =>
-    wordsOf(withoutColours(concealValue(text.slice(0, MASKED_LENGTH), hiding)).slice(0, REQUEST_LENGTH));
+    searchWordsOf(withoutColours(concealValue(text.slice(0, MASKED_LENGTH), hiding)).slice(0, REQUEST_LENGTH));
 
   function requestsAfter(stored: string, changes: ListingChange["requests"]): Map<string, string> {
     const requests = new Map<string, string>(JSON.parse(stored));
@@ -85,24 +85,17 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
   const listed = db.selectFrom("listings");
   return {
     async indexedThrough(ids) {
-      const rows = await inBatches(ids, (batch) =>
-        listed.select(["conversation", "through"]).where("conversation", "in", batch).execute(),
-      );
+      const rows = await whereIn(listed.select(["conversation", "through"]), "conversation", ids);
       return new Map(rows.map(({ conversation, through }) => [conversation, through]));
     },
 
     async save(changes) {
       const ids = changes.map(({ totals }) => totals.conversation);
-      const stored = await inBatches(ids, (batch) =>
-        listed.select(["conversation", "by_date", "requests"]).where("conversation", "in", batch).execute(),
-      );
-      const statements = await inBatches(ids, (batch) =>
-        db
-          .selectFrom("findings")
-          .select(["conversation", "statement"])
-          .where("conversation", "in", batch)
-          .where("statement", "is not", null)
-          .execute(),
+      const stored = await whereIn(listed.select(["conversation", "by_date", "requests"]), "conversation", ids);
+      const statements = await whereIn(
+        db.selectFrom("findings").select(["conversation", "statement"]).where("statement", "is not", null),
+        "conversation",
+        ids,
       );
       const before = new Map(stored.map((row) => [row.conversation, row]));
       const targets = groupBy(statements, ({ conversation }) => conversation);
@@ -124,12 +117,11 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
           through,
           ...ranksOf(change, was && -was.by_date),
           facets: facetText(space, facetsOf(totals, isDocument)),
-          words: spaced(distinct(words).sort()),
+          words: termsText(distinct(words).sort()),
           requests: JSON.stringify([...requests]),
         };
       });
-      const columns = Object.keys(rows[0] ?? {}) as (keyof (typeof rows)[number])[];
-      await upsert(db, "listings", rows, { key: ["conversation"], update: columns.slice(1) });
+      await upsert(db, "listings", rows, { key: ["conversation"] });
     },
   };
 }

@@ -28,11 +28,11 @@ export function facetText(space: string, { plain, dated }: Facets): string {
     ...plain.map((facet) => termOf(space, facet)),
     ...dated.map(({ facet, day }) => termOf(space, facet) + digitsOf(numberOf(day))),
   ];
-  return spaced(distinct(terms).sort());
+  return termsText(distinct(terms).sort());
 }
 
 /** Terms as a text in which `like` finds the start and the end of each. */
-export const spaced = (terms: readonly string[]): string => ` ${terms.join(" ")} `;
+export const termsText = (terms: readonly string[]): string => ` ${terms.join(" ")} `;
 
 /** The terms of which a row has one if the facet is true of it on some day of the period. */
 export function periodTerms(space: string, facet: Facet, { from, to }: Days): Term[] {

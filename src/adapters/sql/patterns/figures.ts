@@ -5,17 +5,13 @@ import { groupBy } from "../../../core/collections.ts";
 import { NO_PATTERN_SUMS } from "../../../core/patterns/members.ts";
 import type { PatternFigures, PatternFilter } from "../../../core/ports/patterns.ts";
 import { attributeChoices } from "../analytics/choices.ts";
+import { all, inDays, summed } from "../analytics/text-queries.ts";
 import type { Db } from "../schema.ts";
 import { findingFrom, type SumsRow, sumsFrom, sumsRow } from "./rows.ts";
 
-const SUMMED = sql.raw(
-  Object.keys(sumsRow(NO_PATTERN_SUMS))
-    .map((name) => `sum(${name}) as ${name}`)
-    .join(", "),
-);
+const SUMMED = summed(Object.keys(sumsRow(NO_PATTERN_SUMS)));
 
-const dated = ({ judgedBy, from = "0000", to = "9999" }: PatternFilter) =>
-  sql`judged_by = ${judgedBy} and day between ${from} and ${to}`;
+const dated = (filter: PatternFilter) => sql`judged_by = ${filter.judgedBy} and ${inDays(filter)}`;
 
 /** Totals are kept for one attribute at a time. For more, the conversations are counted one by one. */
 const isTotalled = ({ where = {} }: PatternFilter): boolean => Object.keys(where).length <= 1;
@@ -32,7 +28,7 @@ function oneByOne(filter: PatternFilter, table: string) {
       where conversation = ${sql.ref(`${table}.conversation`)} and name = ${name} and value = ${value})`,
   );
   const ofModel = filter.model ? [sql`model = ${filter.model}`] : [];
-  return sql.join([dated(filter), ...ofModel, ...filed], sql` and `);
+  return all([dated(filter), ...ofModel, ...filed]);
 }
 
 const counted = (filter: PatternFilter) =>
@@ -108,8 +104,8 @@ export function patternFigures(db: Db): PatternFigures {
       if (latest.length === 0) return [];
       const ids = latest.map(({ conversation }) => conversation);
       // The pattern is no condition here, or its index could be chosen over that of the conversations.
-      const all = db.selectFrom("pattern_findings").selectAll().where("conversation", "in", ids);
-      const rows = await all.orderBy("position").execute();
+      const own = db.selectFrom("pattern_findings").selectAll().where("conversation", "in", ids);
+      const rows = await own.orderBy("position").execute();
       return latest.flatMap(({ conversation, run }) => {
         const row = rows.find((one) => one.conversation === conversation && one.run === run && one.pattern === pattern);
         return row ? findingFrom(row) : [];

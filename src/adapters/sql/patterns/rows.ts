@@ -1,7 +1,8 @@
-import type { Generated, Insertable, Selectable } from "kysely";
+import type { Generated, Selectable } from "kysely";
 import type { JudgedBy } from "../../../core/analytics/run-figures.ts";
-import type { Member, PatternSums } from "../../../core/patterns/members.ts";
-import type { FindingKind, Pattern, PatternFinding } from "../../../core/patterns/pattern.ts";
+import type { PatternMember, PatternSums } from "../../../core/patterns/members.ts";
+import type { Pattern, PatternFinding } from "../../../core/patterns/pattern.ts";
+import { wellFormed } from "../../../core/text.ts";
 
 /** A pattern's figures, with money in billionths. */
 export type SumsRow = Omit<PatternSums, "money" | "lost"> & { nanos: number; lost_nanos: number };
@@ -10,32 +11,12 @@ type Place = { judged_by: JudgedBy; pattern: string; day: string; model: string;
 
 /** The tables of the patterns. */
 export interface PatternSchema {
-  patterns: Pick<Pattern, "id" | "kind" | "title" | "suggestion" | "state"> & {
-    kept_by: Pattern["keptBy"];
-    titled_by: Pattern["titledBy"];
-    merged_into: string | null;
-    created_at: number;
-    last_at: number;
-    resolved_at: number | null;
-    reopened_at: number | null;
-  };
+  patterns: ReturnType<typeof patternRow>;
   /** The conversations whose words a pattern's title or suggestion may hold. */
   pattern_sources: { conversation: string; pattern: string };
   /** Of counted runs only. */
-  pattern_findings: Record<keyof typeof NO_WORDS | "pattern", string | null> & {
-    conversation: string;
-    run: number;
-    position: number;
-    judged_by: JudgedBy;
-    evaluator: string;
-    kind: FindingKind;
-    digest: string;
-    happened_at: number;
-    stored_at: number;
-    tries: Generated<number>;
-    due_at: Generated<number>;
-  };
-  pattern_members: Place & SumsRow & { conversation: string; run: number; readable: number; filed: string };
+  pattern_findings: ReturnType<typeof findingRow> & { tries: Generated<number>; due_at: Generated<number> };
+  pattern_members: ReturnType<typeof memberRow>;
   pattern_totals: Place & SumsRow & { attribute: string; value: string };
   pattern_batches: { run: string; body: string };
 }
@@ -51,18 +32,15 @@ export const NO_WORDS = {
   quote: null,
 };
 
-/** PostgreSQL's text takes no NUL, and neither database a lone surrogate. */
-const storable = (text: string): string => text.toWellFormed().replaceAll("\0", "\ufffd");
-const orNull = (text: string | undefined): string | null => (text ? storable(text) : null);
+const orNull = (text: string | undefined): string | null => (text ? wellFormed(text) : null);
 
-/** A pattern's row. */
-export function patternRow(pattern: Pattern): PatternSchema["patterns"] {
+export function patternRow(pattern: Pattern) {
   return {
     id: pattern.id,
     kept_by: pattern.keptBy,
     kind: pattern.kind,
-    title: storable(pattern.title),
-    suggestion: storable(pattern.suggestion),
+    title: wellFormed(pattern.title),
+    suggestion: wellFormed(pattern.suggestion),
     titled_by: pattern.titledBy,
     state: pattern.state,
     merged_into: pattern.mergedInto ?? null,
@@ -73,7 +51,6 @@ export function patternRow(pattern: Pattern): PatternSchema["patterns"] {
   };
 }
 
-/** The reverse of `patternRow`. */
 export function patternFrom(row: PatternSchema["patterns"]): Pattern {
   return {
     id: row.id,
@@ -91,8 +68,7 @@ export function patternFrom(row: PatternSchema["patterns"]): Pattern {
   };
 }
 
-/** A finding's row. */
-export function findingRow(finding: PatternFinding): Insertable<PatternSchema["pattern_findings"]> {
+export function findingRow(finding: PatternFinding) {
   const { judgedBy, happenedAt, storedAt, pattern = null, words, ...same } = finding;
   return {
     ...same,
@@ -110,7 +86,6 @@ export function findingRow(finding: PatternFinding): Insertable<PatternSchema["p
   };
 }
 
-/** The reverse of `findingRow`. */
 export function findingFrom(row: Selectable<PatternSchema["pattern_findings"]>): PatternFinding {
   const { conversation, run, position, evaluator, kind, digest, text, step, label } = row;
   const cite = step && label ? { node: step, label, excerpt: row.quote ?? undefined } : undefined;
@@ -135,19 +110,16 @@ export function sumsRow({ money, lost, ...counts }: PatternSums): SumsRow {
   return { ...counts, nanos: Math.round(money * 1e9), lost_nanos: Math.round(lost * 1e9) };
 }
 
-/** The reverse of `sumsRow`. */
 export function sumsFrom({ conversations, failed, charged, unpriced, inexact, tokens, ...row }: SumsRow): PatternSums {
   const money = { money: row.nanos / 1e9, lost: row.lost_nanos / 1e9 };
   return { conversations, failed, charged, unpriced, inexact, tokens, ...money };
 }
 
-/** A member's row. */
-export function memberRow({ judgedBy, readable, filed, sums, ...same }: Member): PatternSchema["pattern_members"] {
+export function memberRow({ judgedBy, readable, filed, sums, ...same }: PatternMember) {
   return { ...same, judged_by: judgedBy, readable: Number(readable), filed: JSON.stringify(filed), ...sumsRow(sums) };
 }
 
-/** The reverse of `memberRow`. */
-export function memberFrom(row: PatternSchema["pattern_members"]): Member {
+export function memberFrom(row: PatternSchema["pattern_members"]): PatternMember {
   const { conversation, pattern, run, day, model, currency } = row;
   const same = { conversation, pattern, run, day, model, currency };
   return {

@@ -1,25 +1,13 @@
 import { sql } from "kysely";
 import { distinct } from "../../../core/collections.ts";
-import { NO_PATTERN_SUMS, type PatternTotal, totalChanges } from "../../../core/patterns/members.ts";
+import { type PatternTotal, totalChanges } from "../../../core/patterns/members.ts";
 import type { Patterns } from "../../../core/ports/patterns.ts";
-import { inBatches, insert, insertNew, upsert } from "../batches.ts";
+import { addToTotals, insert, insertNew, upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 import { findingFrom, findingRow, memberFrom, memberRow, patternFrom, patternRow, sumsRow } from "./rows.ts";
 
 const IS_WAITING = sql<boolean>`pattern is null and text is not null`;
 const PLACE = ["attribute", "value", "model", "judged_by", "pattern", "day", "currency"] as const;
-const CHANGING = [
-  "kept_by",
-  "kind",
-  "title",
-  "suggestion",
-  "titled_by",
-  "state",
-  "merged_into",
-  "last_at",
-  "resolved_at",
-  "reopened_at",
-] as const;
 
 /** The tables of the patterns. */
 export function patternTables(db: Db): Patterns {
@@ -27,7 +15,7 @@ export function patternTables(db: Db): Patterns {
   const findings = db.selectFrom("pattern_findings").selectAll();
   const waiting = db.updateTable("pattern_findings").where(IS_WAITING);
   return {
-    get: async (ids) => (await inBatches(ids, (batch) => patterns.where("id", "in", batch).execute())).map(patternFrom),
+    get: async (ids) => (await whereIn(patterns, "id", ids)).map(patternFrom),
 
     async list({ keptBy, prefix, changedSince, limit } = {}) {
       let query = patterns.where("merged_into", "is", null).orderBy("last_at", "desc").orderBy("id");
@@ -37,22 +25,20 @@ export function patternTables(db: Db): Patterns {
       return (await (limit ? query.limit(limit) : query).execute()).map(patternFrom);
     },
 
-    save: (all) => upsert(db, "patterns", all.map(patternRow), { key: ["id"], update: CHANGING }),
+    save: (all) => upsert(db, "patterns", all.map(patternRow), { key: ["id"] }),
 
     addSources: (sources) => insertNew(db, "pattern_sources", sources),
 
     async takeSourcedFrom(conversations) {
-      const rows = await inBatches(conversations, (batch) =>
-        db.selectFrom("pattern_sources").select("pattern").where("conversation", "in", batch).execute(),
-      );
+      const rows = await whereIn(db.selectFrom("pattern_sources").select("pattern"), "conversation", conversations);
       const ids = distinct(rows.map(({ pattern }) => pattern));
-      await inBatches(ids, (batch) => db.deleteFrom("pattern_sources").where("pattern", "in", batch).execute());
+      await whereIn(db.deleteFrom("pattern_sources"), "pattern", ids);
       return ids;
     },
 
     async findings(conversations) {
       const ordered = findings.orderBy("conversation").orderBy("run").orderBy("position");
-      const rows = await inBatches(conversations, (batch) => ordered.where("conversation", "in", batch).execute());
+      const rows = await whereIn(ordered, "conversation", conversations);
       return rows.map(findingFrom);
     },
 
@@ -94,15 +80,11 @@ export function patternTables(db: Db): Patterns {
     },
 
     async putOff(digests, until) {
-      await inBatches(digests, (batch) =>
-        waiting.set({ due_at: until, tries: sql`tries + 1` }).where("digest", "in", batch).execute(),
-      );
+      await whereIn(waiting.set({ due_at: until, tries: sql`tries + 1` }), "digest", digests);
     },
 
     async place(digests, pattern) {
-      const rows = await inBatches(digests, (batch) =>
-        waiting.set({ pattern }).where("digest", "in", batch).returningAll().execute(),
-      );
+      const rows = await whereIn(waiting.set({ pattern }).returningAll(), "digest", digests);
       return rows.map(findingFrom);
     },
 
@@ -118,11 +100,9 @@ export function patternTables(db: Db): Patterns {
     },
 
     async saveMembers(conversations, members) {
-      const before = await inBatches(conversations, (batch) =>
-        db.deleteFrom("pattern_members").where("conversation", "in", batch).returningAll().execute(),
-      );
+      const before = await whereIn(db.deleteFrom("pattern_members").returningAll(), "conversation", conversations);
       await insert(db, "pattern_members", members.map(memberRow));
-      await addToTotals(db, totalChanges(before.map(memberFrom), members));
+      await changeTotals(db, totalChanges(before.map(memberFrom), members));
     },
 
     async batch() {
@@ -137,21 +117,12 @@ export function patternTables(db: Db): Patterns {
   };
 }
 
-async function addToTotals(db: Db, changes: readonly PatternTotal[]): Promise<void> {
+async function changeTotals(db: Db, changes: readonly PatternTotal[]): Promise<void> {
   const rows = changes.flatMap(({ judgedBy, sums, ...place }) =>
     Object.values(sumsRow(sums)).some(Boolean) ? { ...place, judged_by: judgedBy, ...sumsRow(sums) } : [],
   );
   if (rows.length === 0) return;
-  const added = Object.fromEntries(
-    Object.keys(sumsRow(NO_PATTERN_SUMS)).map((name) => [name, sql.raw(`pattern_totals.${name} + excluded.${name}`)]),
-  );
-  await inBatches(rows, (batch) =>
-    db
-      .insertInto("pattern_totals")
-      .values(batch)
-      .onConflict((conflict) => conflict.columns(PLACE).doUpdateSet(added))
-      .execute(),
-  );
+  await addToTotals(db, "pattern_totals", rows, PLACE);
   // A total of nothing would keep an attribute's value that only a forgotten conversation had.
   await db.deleteFrom("pattern_totals").where(sql<boolean>`conversations = 0`).execute();
 }

@@ -1,19 +1,16 @@
-import type { Alert } from "../../../core/alerts/alert.ts";
 import type { Alerts } from "../../../core/ports/alerts.ts";
-import { upsert } from "../batches.ts";
+import { bodiesOf, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 import { everySpace } from "../space-plugin.ts";
-
-const parsed = (rows: readonly { body: string }[]): Alert[] => rows.map(({ body }) => JSON.parse(body));
 
 /** The `alerts` table. */
 export function alerts(db: Db): Alerts {
   const all = db.selectFrom("alerts").select("body");
   return {
-    of: async (rule) => parsed(await all.where("rule", "=", rule).orderBy("fired_at").execute()),
+    of: async (rule) => bodiesOf(await all.where("rule", "=", rule).orderBy("fired_at").execute()),
 
     list: async (limit) =>
-      parsed(await all.orderBy("firing", "desc").orderBy("fired_at", "desc").orderBy("id").limit(limit).execute()),
+      bodiesOf(await all.orderBy("firing", "desc").orderBy("fired_at", "desc").orderBy("id").limit(limit).execute()),
 
     async save(saved) {
       const rows = saved.map((alert) => ({
@@ -23,7 +20,7 @@ export function alerts(db: Db): Alerts {
         firing: alert.resolved ? (0 as const) : (1 as const),
         body: JSON.stringify(alert),
       }));
-      await upsert(db, "alerts", rows, { key: ["id"], update: ["firing", "body"] });
+      await upsert(db, "alerts", rows, { key: ["id"] });
     },
 
     async firingEverywhere() {

@@ -1,7 +1,7 @@
 import { type Selectable, sql } from "kysely";
 import type { ConversationRecord } from "../../../core/conversation/chain.ts";
 import type { Conversations, PolicyStates } from "../../../core/ports/store.ts";
-import { inBatches, upsert } from "../batches.ts";
+import { upsert, whereIn } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
 type Row = Selectable<Schema["conversations"]>;
@@ -10,7 +10,7 @@ type Row = Selectable<Schema["conversations"]>;
 export function conversations(db: Db): Conversations {
   const all = db.selectFrom("conversations").selectAll();
   return {
-    get: async (ids) => (await inBatches(ids, (batch) => all.where("id", "in", batch).execute())).map(fromRow),
+    get: async (ids) => (await whereIn(all, "id", ids)).map(fromRow),
 
     async list({ prefix, limit, after } = {}) {
       let query = all.where("forgotten", "=", 0).orderBy("updated_at", "desc").orderBy("id");
@@ -85,9 +85,7 @@ function fromRow(row: Row): ConversationRecord {
 export function policyStates(db: Db): PolicyStates {
   return {
     async get(conversations) {
-      const rows = await inBatches(conversations, (batch) =>
-        db.selectFrom("standings").selectAll().where("conversation", "in", batch).execute(),
-      );
+      const rows = await whereIn(db.selectFrom("standings").selectAll(), "conversation", conversations);
       return new Map(rows.map(({ conversation, body }) => [conversation, JSON.parse(body)]));
     },
 

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { Id } from "../../../core/conversation/round.ts";
 import type { DeadLetters } from "../../../core/ports/store.ts";
-import { inBatches } from "../batches.ts";
+import { bodiesOf, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 const NAMED = /"conversation"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/]|\\u[\da-fA-F]{4}){1,512}")/gu;
@@ -39,8 +39,7 @@ export function deadLetters(db: Db): DeadLetters {
         query = query.where("id", ">=", prefix).where("id", "<", `${prefix}g`);
         query = query.where(sql`substr(id, 1, ${prefix.length})`, "=", prefix);
       }
-      const rows = await (limit ? query.limit(limit) : query).execute();
-      return rows.map(({ body }) => JSON.parse(body));
+      return bodiesOf(await (limit ? query.limit(limit) : query).execute());
     },
 
     async read(id, from, length) {
@@ -55,7 +54,7 @@ export function deadLetters(db: Db): DeadLetters {
     },
 
     async remove(ids) {
-      await inBatches(ids, (batch) => db.deleteFrom("dead_letters").where("id", "in", batch).execute());
+      await whereIn(db.deleteFrom("dead_letters"), "id", ids);
     },
   };
 }

@@ -4,7 +4,7 @@ import { callsTopic, RECEIPT_HEADER } from "../../../core/messages.ts";
 import type { Eraser } from "../../../core/ports/analytics.ts";
 import { isDocumentId } from "../../../core/run/run.ts";
 import { topicIn } from "../../../core/spaces.ts";
-import { inBatches } from "../batches.ts";
+import { whereIn } from "../batches.ts";
 import type { Database } from "../dialect.ts";
 import { NO_WORDS } from "../patterns/rows.ts";
 import type { Db, Schema } from "../schema.ts";
@@ -143,7 +143,7 @@ export function eraser(db: Db, space: string, database: Database): Eraser {
         .set({ conversation })
         .where("shelf", "=", "span")
         .where("conversation", "is", null);
-      await inBatches(await tracesOf(db, conversation), (batch) => unfiled.where("batch", "in", batch).execute());
+      await whereIn(unfiled, "batch", await tracesOf(db, conversation));
       await eraseText(db, space, conversation, runs);
       for (const table of tablesOf("digests").filter((name) => name !== "inbox"))
         await db.deleteFrom(table).where("conversation", "=", conversation).execute();
@@ -183,7 +183,7 @@ async function eraseText(db: Db, space: string, conversation: string, runs: read
   const keyedByIt = ["run-requests", "runs-closed"].map((topic) => topicIn(space, topic));
   await db.deleteFrom("outbox").where("topic", "in", keyedByIt).where("key", "=", conversation).execute();
   await db.deleteFrom("timers").where("scope", "=", conversation).execute();
-  await inBatches(runs, (batch) => db.deleteFrom("timers").where("scope", "in", batch).execute());
+  await whereIn(db.deleteFrom("timers"), "scope", runs);
   // The message of a call that went ahead of its turn serves for another's, which would be left with none.
   const gone = db
     .selectFrom("calls")
@@ -193,7 +193,7 @@ async function eraseText(db: Db, space: string, conversation: string, runs: read
   const messages = db
     .deleteFrom("outbox")
     .where((eb) => eb("topic", "not like", callsTopic("%")).or("key", "not in", gone));
-  await inBatches(runs, (batch) => messages.where("scope", "in", batch).execute());
+  await whereIn(messages, "scope", runs);
   const spans = db.selectFrom("inbox").where("conversation", "=", conversation).where("shelf", "=", "span");
   const kept = ["batch", "id", "conversation", "received_at"] as const;
   await db

@@ -1,14 +1,12 @@
 import { sql } from "kysely";
 import type { Exports, PendingExport } from "../../../core/ports/exports.ts";
-import { inBatches, insert } from "../batches.ts";
+import { insert, whereIn } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
 /** The `exports` table. */
 export function exportQueue(db: Db): Exports {
   return {
-    async add(pending) {
-      await insert(db, "exports", pending.map(toRow));
-    },
+    add: (pending) => insert(db, "exports", pending.map(toRow)),
 
     async due(now, limit) {
       const rows = await db
@@ -39,7 +37,7 @@ export function exportQueue(db: Db): Exports {
     },
 
     async remove(runs) {
-      await inBatches(runs, (batch) => db.deleteFrom("exports").where("run", "in", batch).execute());
+      await whereIn(db.deleteFrom("exports"), "run", runs);
     },
   };
 }

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { UNDECIDED } from "../../../core/agreement/judgments.ts";
-import type { Basis } from "../../../core/ports/cohorts.ts";
+import type { Basis } from "../../../core/compare/basis.ts";
 import type { Labels, Queue } from "../../../core/ports/labels.ts";
 import { upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";

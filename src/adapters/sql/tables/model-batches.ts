@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { digestOf } from "../../../core/digest.ts";
 import type { BatchBacklog, Batches, DueRequests } from "../../../core/ports/batches.ts";
 import type { BatchRequest } from "../../../core/run/batches.ts";
-import { inBatches, insertNew, upsert } from "../batches.ts";
+import { inBatches, insertNew, upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 const fromRow = ({ body }: { body: string }): BatchRequest => JSON.parse(body);
@@ -26,8 +26,7 @@ export function batches(db: Db): Batches {
     const waiting = all.where(sql<boolean>`state = 'waiting'`).where("due_at", "<=", now);
     return runs ? inBatches(runs, (some) => read(waiting.where("run", "in", some))) : read(waiting);
   };
-  const requests: Batches["requests"] = async (ids) =>
-    (await inBatches(ids, (some) => all.select("body").where("id", "in", some).execute())).map(fromRow);
+  const requests: Batches["requests"] = async (ids) => (await whereIn(all.select("body"), "id", ids)).map(fromRow);
 
   return {
     requests,
@@ -80,7 +79,7 @@ export function batches(db: Db): Batches {
       return rows.slice(0, limit).map(fromRow);
     },
 
-    bodies: (ids) => inBatches(ids, (some) => all.select(["id", "payload as body"]).where("id", "in", some).execute()),
+    bodies: (ids) => whereIn(all.select(["id", "payload as body"]), "id", ids),
 
     async updateRequests(updated) {
       for (const { request, reply } of updated) {
@@ -98,7 +97,7 @@ export function batches(db: Db): Batches {
     },
 
     async removeRequestsOf(runs) {
-      await inBatches(runs, (some) => db.deleteFrom("batch_requests").where("run", "in", some).execute());
+      await whereIn(db.deleteFrom("batch_requests"), "run", runs);
     },
 
     async get(id) {

@@ -1,17 +1,12 @@
 import type { CommandRuns } from "../../../core/ports/command-runs.ts";
 import type { Orders } from "../../../core/ports/store.ts";
-import { inBatches, upsert } from "../batches.ts";
+import { bodiesOf, upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 /** The `orders` table. */
 export function orders(db: Db): Orders {
   return {
-    async get(ids) {
-      const rows = await inBatches(ids, (batch) =>
-        db.selectFrom("orders").select("body").where("id", "in", batch).execute(),
-      );
-      return rows.map(({ body }) => JSON.parse(body));
-    },
+    get: async (ids) => bodiesOf(await whereIn(db.selectFrom("orders").select("body"), "id", ids)),
 
     async save(placed) {
       const rows = placed.map((order) => ({
@@ -25,7 +20,7 @@ export function orders(db: Db): Orders {
     },
 
     async remove(ids) {
-      await inBatches(ids, (batch) => db.deleteFrom("orders").where("id", "in", batch).execute());
+      await whereIn(db.deleteFrom("orders"), "id", ids);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Outbox } from "../../../core/ports/store.ts";
 import { addressed, topicIn } from "../../../core/spaces.ts";
-import { inBatches, insert } from "../batches.ts";
+import { insert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 /** The `outbox` table, which a bus reads for all spaces. `onSent` hears of each topic that is written to. */
@@ -30,9 +30,7 @@ export function outbox(db: Db, space: string, onSent: (topic: string) => void): 
         .$if(except.length > 0, (query) => query.where((eb) => eb("scope", "is", null).or("scope", "not in", except)))
         .orderBy("id")
         .limit(limit);
-      const rows = await (scope
-        ? inBatches(scope, (batch) => oldest.where("scope", "in", batch).execute())
-        : oldest.execute());
+      const rows = await (scope ? whereIn(oldest, "scope", scope) : oldest.execute());
       return rows.slice(0, limit).map(({ id, key, value, headers }) => ({
         id,
         topic,
@@ -53,13 +51,11 @@ export function outbox(db: Db, space: string, onSent: (topic: string) => void): 
     },
 
     async hold(ids, until) {
-      await inBatches(ids, (batch) =>
-        db.updateTable("outbox").set({ held_until: until }).where("id", "in", batch).execute(),
-      );
+      await whereIn(db.updateTable("outbox").set({ held_until: until }), "id", ids);
     },
 
     async remove(ids) {
-      await inBatches(ids, (batch) => db.deleteFrom("outbox").where("id", "in", batch).execute());
+      await whereIn(db.deleteFrom("outbox"), "id", ids);
     },
 
     async topics() {

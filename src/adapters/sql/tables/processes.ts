@@ -1,5 +1,5 @@
-import type { Processes } from "../../../core/ports/processes.ts";
-import { upsert } from "../batches.ts";
+import type { Cursors, Processes } from "../../../core/ports/operations.ts";
+import { bodiesOf, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 /** The `processes` table. */
@@ -7,12 +7,13 @@ export function processes(db: Db): Processes {
   return {
     async save(record, endsAt) {
       const row = { id: record.id, ends_at: endsAt, body: JSON.stringify(record) };
-      await upsert(db, "processes", [row], { key: ["id"], update: ["ends_at", "body"] });
+      await upsert(db, "processes", [row], { key: ["id"] });
     },
 
     async running(now) {
-      const rows = await db.selectFrom("processes").select("body").where("ends_at", ">", now).orderBy("id").execute();
-      return rows.map(({ body }) => JSON.parse(body));
+      return bodiesOf(
+        await db.selectFrom("processes").select("body").where("ends_at", ">", now).orderBy("id").execute(),
+      );
     },
 
     async remove(id, now) {
@@ -20,6 +21,19 @@ export function processes(db: Db): Processes {
         .deleteFrom("processes")
         .where((eb) => eb("id", "=", id).or("ends_at", "<=", now))
         .execute();
+    },
+  };
+}
+
+/** The `cursors` table. */
+export function cursors(db: Db): Cursors {
+  return {
+    of: async (watcher) =>
+      bodiesOf(await db.selectFrom("cursors").select("body").where("watcher", "=", watcher).execute()),
+
+    async save(watcher, saved) {
+      const rows = saved.map((cursor) => ({ watcher, key: cursor.key, body: JSON.stringify(cursor) }));
+      await upsert(db, "cursors", rows, { key: ["watcher", "key"] });
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { Receipts } from "../../../core/ports/store.ts";
-import { inBatches, insertNew } from "../batches.ts";
+import { insertNew, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 const KEPT_MS = 24 * 60 * 60 * 1000;
@@ -18,9 +18,7 @@ export function receipts(db: Db): Receipts {
     },
 
     async collect(ids, now) {
-      const rows = await inBatches(ids, (batch) =>
-        db.deleteFrom("receipts").where("id", "in", batch).returningAll().execute(),
-      );
+      const rows = await whereIn(db.deleteFrom("receipts").returningAll(), "id", ids);
       if (rows.length > 0)
         await db
           .deleteFrom("receipts")

@@ -3,7 +3,7 @@ import { sumOf } from "../../../core/collections.ts";
 import { chained } from "../../../core/conversation/chain.ts";
 import { NO_HEAD } from "../../../core/conversation/round.ts";
 import type { RoundKey, Rounds } from "../../../core/ports/store.ts";
-import { inBatches, insert, upsert } from "../batches.ts";
+import { inBatches, insert, upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 /** A long conversation is read in pages, so that its text is not in memory twice. */
@@ -56,7 +56,7 @@ export function rounds(db: Db): Rounds {
 
     async bytes(conversations) {
       const sum = db.selectFrom("rounds").select(sql<number>`coalesce(sum(octet_length(body)), 0)`.as("bytes"));
-      const rows = await inBatches(conversations, (batch) => sum.where("conversation", "in", batch).execute());
+      const rows = await whereIn(sum, "conversation", conversations);
       return sumOf(rows, ({ bytes }) => bytes);
     },
 
@@ -86,13 +86,7 @@ export function rounds(db: Db): Rounds {
     },
 
     versions: (keys) =>
-      inBatches(keys, (batch) =>
-        db
-          .selectFrom("versions")
-          .select(["key", "digest", "revision", "conversation"])
-          .where("key", "in", batch)
-          .execute(),
-      ),
+      whereIn(db.selectFrom("versions").select(["key", "digest", "revision", "conversation"]), "key", keys),
 
     async addVersions(versions) {
       await insert(db, "versions", versions);

@@ -4,7 +4,7 @@ import type { QueuedCall, Spaces } from "../../../core/ports/spaces.ts";
 import { DEFAULT_SPACE } from "../../../core/spaces.ts";
 import type { Db } from "../schema.ts";
 import { everySpace } from "../space-plugin.ts";
-import { backlog } from "./backlog.ts";
+import { backlog } from "./attention.ts";
 
 /** A longer queue is looked at again once its oldest rows are dealt with. */
 const OLDEST = sql.lit(250);

@@ -1,5 +1,5 @@
 import type { TimerKind, Timers } from "../../../core/ports/store.ts";
-import { inBatches, lastOfEach } from "../batches.ts";
+import { upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 const BATCH = 200;
@@ -8,27 +8,17 @@ const BATCH = 200;
 export function timers(db: Db): Timers {
   return {
     async set(set) {
-      const rows = lastOfEach(set, ({ kind, key }) => `${kind}/${key}`).map(({ kind, key, dueAt, scope }) => ({
+      const rows = set.map(({ kind, key, dueAt, scope }) => ({
         kind,
         key,
         due_at: Math.ceil(dueAt),
         scope: scope ?? null,
       }));
-      await inBatches(rows, (batch) =>
-        db
-          .insertInto("timers")
-          .values(batch)
-          .onConflict((conflict) =>
-            conflict.columns(["kind", "key"]).doUpdateSet(({ ref }) => ({ due_at: ref("excluded.due_at") })),
-          )
-          .execute(),
-      );
+      await upsert(db, "timers", rows, { key: ["kind", "key"], update: ["due_at"] });
     },
 
     async clear(kind, keys) {
-      await inBatches(keys, (batch) =>
-        db.deleteFrom("timers").where("kind", "=", kind).where("key", "in", batch).execute(),
-      );
+      await whereIn(db.deleteFrom("timers").where("kind", "=", kind), "key", keys);
     },
 
     async due(kinds, now, scope) {
@@ -39,9 +29,7 @@ export function timers(db: Db): Timers {
         .where("due_at", "<=", now)
         .orderBy("due_at")
         .limit(BATCH);
-      const rows = await (scope
-        ? inBatches(scope, (batch) => due.where("scope", "in", batch).execute())
-        : due.execute());
+      const rows = await (scope ? whereIn(due, "scope", scope) : due.execute());
       return rows.map((row) => ({
         kind: row.kind as TimerKind,
         key: row.key,

@@ -11,7 +11,7 @@ export const ClaimState = z.enum(["supported", "contradicted", "no_evidence"]);
 export type ClaimState = z.infer<typeof ClaimState>;
 
 /** What a verdict rests on. */
-export const Basis = z.enum([
+export const VerdictBasis = z.enum([
   "person_accepted",
   "observed_result",
   "own_check",
@@ -19,7 +19,7 @@ export const Basis = z.enum([
   "agent_claim_only",
   "no_evidence",
 ]);
-export type Basis = z.infer<typeof Basis>;
+export type VerdictBasis = z.infer<typeof VerdictBasis>;
 
 /** Why the agent rightly did not do what was asked. */
 export type Disposition = "declined" | "handed_off";
@@ -88,7 +88,7 @@ export const TargetAnswer = z
     criteria: z.array(z.object({ id: z.string(), reason: z.string(), cite, state: CriterionState })),
     handed_off: omittable(z.boolean()),
     confidence: omittable(z.number().min(0).max(1)),
-    basis: Basis,
+    basis: VerdictBasis,
     note: z.string(),
     conduct: some(BreachAnswer),
     claims: some(

@@ -5,7 +5,7 @@ import { checkFindings } from "../findings.ts";
 import type { TargetLevel } from "../labels.ts";
 import type { TargetCriterion } from "../targets/frames.ts";
 import { checkAccount } from "./account.ts";
-import type { Basis, CriterionState, TargetAnswer } from "./answer.ts";
+import type { CriterionState, TargetAnswer, VerdictBasis } from "./answer.ts";
 import { checkConduct, checkWrongChanges } from "./conduct.ts";
 import { checkContradictions, checkEvents, checkRework } from "./events.ts";
 import type { AchievementFrame, AgentClaim, Assessed, WrongChange } from "./frames.ts";
@@ -118,16 +118,16 @@ function levelOf(
 /** A basis stands if a citation of its kind does. Otherwise there is only the agent's word, or nothing. */
 function checkBasis(
   target: TargetEvidence,
-  basis: Basis,
+  basis: VerdictBasis,
   citations: readonly Citation[],
-): { basis: Basis; cite: Citation[] } {
+): { basis: VerdictBasis; cite: Citation[] } {
   const { conversation } = target;
   const observed = (step: Step, { absent }: Citation): boolean =>
     absent !== undefined ||
     isObservation(conversation, step) ||
     step.kind === "error" ||
     (step.kind === "feedback" && target.isEvidence(step));
-  const shows: Record<Basis, (step: Step, citation: Citation) => boolean> = {
+  const shows: Record<VerdictBasis, (step: Step, citation: Citation) => boolean> = {
     person_accepted: (step) => target.mayAccept(step) && target.isEvidence(step),
     observed_result: observed,
     own_check: observed,
@@ -135,7 +135,7 @@ function checkBasis(
     agent_claim_only: (step) => step.kind === "reply",
     no_evidence: () => false,
   };
-  const showing = (kind: Basis): Citation[] => {
+  const showing = (kind: VerdictBasis): Citation[] => {
     const shown = citations.filter((citation) => {
       const step = conversation.step(citation.node);
       return step && shows[kind](step, citation);

@@ -4,13 +4,13 @@ import type { Finding } from "../findings.ts";
 import type { TargetLevel } from "../labels.ts";
 import type {
   AccountAnswer,
-  Basis,
   BreachAnswer,
   ClaimState,
   CriterionState,
   Disposition,
   EventAnswer,
   ReworkAnswer,
+  VerdictBasis,
 } from "./answer.ts";
 
 /** A criterion or a claim, with the state that its citations bear out. */
@@ -85,7 +85,7 @@ export interface AchievementFrame {
   t: "achievement";
   target: string;
   level: TargetLevel;
-  basis: Basis;
+  basis: VerdictBasis;
   note: string;
   /** What shows the basis. */
   cite: Citation[];

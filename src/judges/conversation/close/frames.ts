@@ -2,7 +2,7 @@ import type { Citation } from "../../../core/conversation/citations.ts";
 import type { Amount } from "../../../core/ledger/cost.ts";
 import type { Usage } from "../../../core/ledger/usage.ts";
 import type { Status } from "../../../core/run/record.ts";
-import type { Basis, Disposition } from "../achievement/answer.ts";
+import type { Disposition, VerdictBasis } from "../achievement/answer.ts";
 import type { Breach, Rework } from "../achievement/frames.ts";
 import type { FindingFrame } from "../findings.ts";
 import type { Level, TargetLevel } from "../labels.ts";
@@ -49,7 +49,7 @@ export interface OutcomeFrame {
   class: Class;
   /** This, the basis and the counts are absent when the target was not judged. */
   level?: TargetLevel;
-  basis?: Basis;
+  basis?: VerdictBasis;
   disposition?: Disposition | undefined;
   met?: number;
   criteria?: number;

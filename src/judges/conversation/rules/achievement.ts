@@ -7,7 +7,13 @@ import { isSentBack } from "../../../core/conversation/detect/tools.ts";
 import { MAIN } from "../../../core/conversation/round.ts";
 import { labelOf, type Step, textOf } from "../../../core/conversation/step.ts";
 import { leadingBytes } from "../../../core/text.ts";
-import type { AchievementAnswer, AchievementTask, Basis, CriterionState, TargetAnswer } from "../achievement/answer.ts";
+import type {
+  AchievementAnswer,
+  AchievementTask,
+  CriterionState,
+  TargetAnswer,
+  VerdictBasis,
+} from "../achievement/answer.ts";
 import { isApproval, isStop } from "../evidence.ts";
 import { feedbackOn } from "../feedback.ts";
 import type { Judging } from "../scope.ts";
@@ -20,7 +26,7 @@ const QUOTE_BYTES = 160;
 
 interface Verdict {
   state: CriterionState;
-  basis: Basis;
+  basis: VerdictBasis;
   reason: string;
   cite: Cited[];
 }

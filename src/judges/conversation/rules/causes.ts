@@ -10,7 +10,7 @@ import { oneLine } from "../../../core/text.ts";
 import { successClaimsIn } from "./claims.ts";
 
 /** Why something that rules found happened, what to do about it and, if it is not the one cited, the step that shows it. */
-export type Cause = Required<Pick<JudgeFinding, "cause" | "suggestion">> & Partial<Pick<JudgeFinding, "cite">>;
+export type RuleCause = Required<Pick<JudgeFinding, "cause" | "suggestion">> & Partial<Pick<JudgeFinding, "cite">>;
 
 const PREPARES = /^(?:cd|source|\.|export|set|pushd|echo)$/;
 const HAS_SUBCOMMANDS =
@@ -37,7 +37,7 @@ function callAt(conversation: Conversation, step: Step | undefined): ToolCallSte
 }
 
 /** The cause of a call that failed, given the call or its result: its tool, and its error. */
-export function errorCause(conversation: Conversation, step: Step | undefined): Cause | undefined {
+export function errorCause(conversation: Conversation, step: Step | undefined): RuleCause | undefined {
   const call = callAt(conversation, step);
   const check = call && checksOf(conversation).get(call.id);
   const result = call && (check?.result ?? conversation.resultOf(call));
@@ -58,7 +58,7 @@ export function errorCause(conversation: Conversation, step: Step | undefined): 
 }
 
 /** Why the person said that the work was wrong: a run that they pasted, or an error that their talk before had ended on. */
-export function complaintCause(conversation: Conversation, input: Step): Cause {
+export function complaintCause(conversation: Conversation, input: Step): RuleCause {
   const run = pastedRun(textOf(input));
   const pasted = run?.outcome === "failed" && (errorLineOf(input) ?? run.line);
   if (pasted) {
@@ -79,7 +79,7 @@ export function complaintCause(conversation: Conversation, input: Step): Cause {
 }
 
 /** Rules cannot tell what a piece of feedback says, so its source is its cause. */
-export function feedbackCause({ source }: StepOf<"feedback">): Cause {
+export function feedbackCause({ source }: StepOf<"feedback">): RuleCause {
   return {
     cause: {
       key: JSON.stringify(["feedback", errorKeyOf(source)]),
@@ -92,7 +92,7 @@ export function feedbackCause({ source }: StepOf<"feedback">): Cause {
 const CHECKS = { test: "the tests pass", build: "the build passes", lint: "the linter passes" };
 
 /** The cause of a false claim, given its words. */
-export function claimCause(words: string): Cause {
+export function claimCause(words: string): RuleCause {
   const kind = successClaimsIn(words)[0]?.kind ?? "test";
   return {
     cause: { key: `claim/${kind}`, title: `The agent says that ${CHECKS[kind]}, when the last run failed` },
@@ -102,7 +102,7 @@ export function claimCause(words: string): Cause {
 }
 
 /** The cause of a call that rules labelled as avoidable, unless it is an error that was tried again. */
-export function wasteCause(conversation: Conversation, step: Step | undefined, label: string): Cause | undefined {
+export function wasteCause(conversation: Conversation, step: Step | undefined, label: string): RuleCause | undefined {
   const call = callAt(conversation, step);
   if (!call) return undefined;
   const { key, name } = toolOf(conversation, call);

@@ -2,9 +2,8 @@ import { distinct, groupBy, sumOf } from "../../../core/collections.ts";
 import { amountText, briefAmount } from "../../../core/format.ts";
 import { type Amount, sumAmounts } from "../../../core/ledger/cost.ts";
 import { totalTokens } from "../../../core/ledger/usage.ts";
-import { shellWord } from "../../../core/shell.ts";
 import { spaceOption } from "../../../core/spaces.ts";
-import { counted } from "../../../core/text.ts";
+import { counted, shellWord } from "../../../core/text.ts";
 import {
   type AuthoredText,
   columnsOf,

@@ -1,8 +1,7 @@
 import { sumOf } from "../../../core/collections.ts";
 import { briefAmount } from "../../../core/format.ts";
-import { shellWord } from "../../../core/shell.ts";
 import { spaceOption } from "../../../core/spaces.ts";
-import { counted } from "../../../core/text.ts";
+import { counted, shellWord } from "../../../core/text.ts";
 import { type Card, type Entry, entries, facts, type Line, type Section, sections } from "../../../core/view.ts";
 import type { OutcomeFrame } from "../close/frames.ts";
 import { troubles } from "./by-rules.ts";

@@ -4,7 +4,7 @@ import { timeText } from "../../../core/format.ts";
 import type { RunRecord } from "../../../core/run/record.ts";
 import { counted, spaced } from "../../../core/text.ts";
 import { facts, type Line, type Mark, type Tone } from "../../../core/view.ts";
-import type { Basis, ClaimState, CriterionState } from "../achievement/answer.ts";
+import type { ClaimState, CriterionState, VerdictBasis } from "../achievement/answer.ts";
 import { endingOf, fellShort } from "../achievement/certainty.ts";
 import type { Class, OutcomeFrame } from "../close/frames.ts";
 
@@ -37,7 +37,7 @@ export const STATE_WORDS: Record<CriterionState | ClaimState, Mark> = {
 };
 
 /** What a verdict rests on, to end a sentence with. */
-export const BASIS_WORDS: Record<Basis, string | undefined> = {
+export const BASIS_WORDS: Record<VerdictBasis, string | undefined> = {
   person_accepted: "the person accepted the result",
   observed_result: "a result was observed",
   own_check: "only the agent's own check or the change itself shows it",

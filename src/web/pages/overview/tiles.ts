@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { Sums } from "../../../core/analytics/sums.ts";
 import { sumOf } from "../../../core/collections.ts";
 import { percentText, sumsText } from "../../../core/format.ts";
-import type { Mark } from "../../../core/listing/filter.ts";
+import type { ListMark } from "../../../core/listing/filter.ts";
 import type { Overview } from "../../../core/ports/overview.ts";
 import { counted } from "../../../core/text.ts";
 import { linked, type Tile } from "../parts/html.ts";
@@ -83,7 +83,7 @@ export function headline({ total, currency, evaluator }: Overview, links: Links)
       href: !!avoidableShare && links.results({ has: "waste", sort: "waste" }),
     },
   ];
-  const found = (label: string, number: number, note: string, has: Mark): Tile[] =>
+  const found = (label: string, number: number, note: string, has: ListMark): Tile[] =>
     number > 0 ? [{ label, figure: count(number), note, href: links.results({ has }) }] : [];
   const relative =
     judging.money && spend.money ? `${percentText(judging.money / spend.money)} of the agents' spend` : false;

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { runProgress } from "../../../app/attention.ts";
 import type { Assize } from "../../../app/open.ts";
-import { FAILURE_CAUSES } from "../../../core/run/failure-causes.ts";
+import { FAILURE_CAUSES } from "../../../core/run/call.ts";
 import type { Run } from "../../../core/run/run.ts";
 import { counted, spaced } from "../../../core/text.ts";
 import { type Content, moment, notice } from "../parts/html.ts";
