@@ -6,7 +6,6 @@ import type { Queued, Store } from "../core/ports/store.ts";
 const LEASE_MS = 5000;
 const RETRY_MS = 1000;
 
-/** Which of the outbox's messages to take. */
 export interface OutboxClaim {
   topic: string;
   limit: number;

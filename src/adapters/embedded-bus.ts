@@ -90,7 +90,6 @@ export class EmbeddedBus implements Bus {
   }
 }
 
-/** Whether a name is that of a topic in some space. */
 function isNameOf(topic: string): (name: string) => boolean {
   return (name) => splitTopic(name).topic === topic;
 }

@@ -67,7 +67,6 @@ export function startAlerts(assize: Assize): Running {
   return together([look, () => postNext(assize)].map((turn) => repeat(turn, POLL_MS, log, "alerts could not go on")));
 }
 
-/** A space's rules, and its alerts. */
 export const AlertList = z.object({
   rules: z.array(
     z.object({ name: z.string(), watches: z.string(), tells: z.array(z.enum(["webhook", "slack", "topic"])) }),

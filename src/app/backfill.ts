@@ -26,7 +26,6 @@ export interface BackfillSelection {
   limit?: number | undefined;
 }
 
-/** What a backfill would do. */
 export interface Backfill {
   orders: Order[];
   /** How many more are selected, but already have such a run at their newest round. */

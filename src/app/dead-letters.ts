@@ -15,7 +15,6 @@ export async function listLetters({ store }: Assize, limit: number) {
   return { letters: await store.deadLetters.list({ limit }), total: (await store.backlog()).deadLetters };
 }
 
-/** The id of every dead letter. */
 export function letterIds({ store }: Assize): Promise<string[]> {
   return store.deadLetters.ids();
 }
@@ -68,7 +67,6 @@ export async function replayLetter(assize: Assize, letter: StoredLetter): Promis
   });
 }
 
-/** Deletes a dead letter. */
 export async function discardLetter(assize: Assize, { id, topic }: StoredLetter): Promise<void> {
   await assize.store.transaction(async (tx) => {
     await tx.deadLetters.remove([id]);

@@ -11,7 +11,6 @@ import { resolveBudgets } from "./budgets.ts";
 import { checkConfig, resolvePolicies } from "./check-config.ts";
 import { Specs } from "./specs.ts";
 
-/** What one check found. */
 export interface CheckResult {
   check: string;
   status: "ok" | "warning" | "failed";

@@ -33,7 +33,6 @@ interface Prompt {
   key: string;
 }
 
-/** How an estimate is made. */
 export interface EstimateOptions {
   signal?: AbortSignal | undefined;
   /** Told of each run that could not open. It is left out. */

@@ -69,7 +69,6 @@ export async function push(assize: Assize, signal?: AbortSignal): Promise<Pushed
   return { sent, unsent: unsent + refused, causes: distinct(causes) };
 }
 
-/** What a push came to. */
 export interface Pushed {
   sent: number;
   /** Runs that the receiver still does not have, those that an exporter is sending now among them. */

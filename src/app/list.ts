@@ -20,7 +20,6 @@ const Cost = z.object({
 });
 export type Cost = z.infer<typeof Cost>;
 
-/** A conversation as it is listed. */
 export const Listed = z.object({
   id: z.string(),
   title: z.string().optional(),
@@ -50,14 +49,12 @@ export const Listed = z.object({
 });
 export type Listed = z.infer<typeof Listed>;
 
-/** Which page of which list. */
 export interface ListQuery extends ConversationFilter {
   sort: Sort;
   after?: ListPlace | undefined;
   limit: number;
 }
 
-/** A page of the list. */
 export interface ListPage {
   conversations: Listed[];
   /** Where the next page starts, if there is one. */

@@ -19,7 +19,6 @@ const HEARTBEAT_MS = 10_000;
 const LISTED_MS = 30_000;
 const SIGN_OFF_MS = 2000;
 
-/** One running process, as `status` shows it. */
 export type ProcessStatus = Awaited<ReturnType<typeof processStatuses>>[number];
 
 /** How a process's last reading of its configuration went. */

@@ -6,12 +6,10 @@ import type { Run } from "../core/run/run.ts";
 import { JUDGES, judgeOfType } from "../judges/index.ts";
 import type { Assize } from "./open.ts";
 
-/** Every verdict that can be compared. */
 export const COMPARABLE_VERDICTS = distinct(
   [...JUDGES.values()].flatMap(({ agreement }) => agreement.verdicts.map(({ name }) => name)),
 );
 
-/** A run as agreement reads it. */
 export const comparable = (run: Run): ComparableRun => comparableRunOf(judgeOfType(run.spec.type), run);
 
 /** Whether a run has closed, and is neither of a window nor an annex. */
@@ -24,7 +22,6 @@ export function hasFixedItems({ type, verdict }: { type: string; verdict: string
 
 const PAGE = 200;
 
-/** Which results are wanted. */
 export interface ResultFilter {
   /** Conversations' ids or the starts of them, traces' ids, or files. Empty: all. */
   sources: readonly string[];

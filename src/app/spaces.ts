@@ -22,7 +22,6 @@ export function settingsOf({ config, store }: Pick<Assize, "config"> & { store: 
   return config.spaces.get(store.space) ?? config;
 }
 
-/** The name of the space that was entered. */
 export function spaceEntered({ store }: Assize): string {
   return store.space;
 }

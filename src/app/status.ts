@@ -20,7 +20,6 @@ const PATIENCE_MS = 3000;
 /** What waits, across all processes. */
 export type SystemStatus = Awaited<ReturnType<typeof systemStatus>>;
 
-/** Where one conversation stands. */
 export type ConversationStatus = Awaited<ReturnType<typeof conversationStatus>>;
 
 /** Names the store or the bus, if it does not answer in time. */

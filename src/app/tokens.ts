@@ -13,7 +13,6 @@ const PREFIX = "assize_";
 /** A process goes by what it has read of a token for this long, so that is how late a revocation can be. */
 const REMEMBERED = { max: 10_000, ttl: 1000 };
 
-/** A token as it is listed. */
 export type ListedToken = ReturnType<typeof listed>;
 
 function listed({ id, space, role, name, createdAt, revokedAt }: StoredToken) {

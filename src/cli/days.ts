@@ -9,14 +9,12 @@ function day(text: string): string {
   return named;
 }
 
-/** Gives a command `--from` and `--to`. */
 export function dayOptions(command: Command): Command {
   return command
     .option("--from <date>", "from this day on, in UTC: a date, or an age such as 7d", day)
     .option("--to <date>", "up to and including this day", day);
 }
 
-/** The days that those options name. */
 export function daysOf({ from, to }: Days): Days {
   if (from && to && from > to) throw new AssizeError("bad_usage", `--from ${from} is after --to ${to}.`);
   return { from, to };

@@ -14,7 +14,6 @@ export function maskWarningsBy(rules: Hiding): void {
   hiding = rules;
 }
 
-/** A message as it may be shown. */
 export function masked(message: string): string {
   return concealValue(message, hiding);
 }

@@ -21,7 +21,6 @@ export interface LabelFlags {
   verdict?: string;
 }
 
-/** Adds the options that those stand for. */
 export function labelOptions(command: Command): Command {
   return command
     .option(
@@ -37,7 +36,6 @@ export function labelOptions(command: Command): Command {
     .addOption(new Option("--verdict <name>", "which of the judge's verdicts").choices(COMPARABLE_VERDICTS));
 }
 
-/** The results that the options ask for. */
 export function scopeOf(sources: readonly string[], { judge, verdict, evaluator }: LabelFlags): ResultFilter {
   return { sources, judge, verdict, evaluators: evaluator ? [evaluator] : [] };
 }

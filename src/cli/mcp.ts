@@ -12,7 +12,6 @@ import { examples, positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 import { resolveOneSource } from "./sources.ts";
 
-/** `assize judge mcp`. */
 export function defineMcp(command: Command): void {
   command
     .summary("let an assistant explore a conversation, or the patterns")

@@ -27,7 +27,6 @@ export interface ModelFlags {
   dryRun?: true;
 }
 
-/** A session of a command that has those options. */
 export interface ModelSession extends Session {
   /** The evaluator that they name, if they name one. */
   evaluator: string | undefined;

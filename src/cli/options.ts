@@ -8,7 +8,6 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
-/** Reads an option that repeats. */
 export function repeated(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, text];
 }
@@ -25,7 +24,6 @@ export function pairs(text: string, earlier: Record<string, string> = {}): Recor
   return text.split(",").reduce((read, one) => pair(one, read), earlier);
 }
 
-/** Ends a command's help with examples. */
 export function examples(command: Command, ...lines: readonly string[]): void {
   command.addHelpText(
     "after",

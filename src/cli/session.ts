@@ -12,7 +12,6 @@ import { DEFAULT_SPACE, spaceNamed } from "../core/spaces.ts";
 import { maskWarningsBy } from "./fail.ts";
 import { type Output, outputOf } from "./output.ts";
 
-/** What a command works with. */
 export interface Session extends Output {
   /** In the space that `--space` names. */
   assize: Assize;

@@ -63,7 +63,6 @@ const Sasl = z.preprocess(
 );
 export type Sasl = z.infer<typeof Sasl>;
 
-/** The `kafka` block. */
 export const KafkaConfig = z
   .strictObject({
     brokers: Brokers.describe("Some brokers, each as HOST:PORT, in a list or with commas between."),

@@ -20,7 +20,6 @@ import { Retention, readSpaces, type SpaceSettings, SpacesConfig } from "./space
 
 const DEFAULT_FILE = "assize.yaml";
 
-/** The `watch` block. */
 const WatchConfig = z.strictObject({
   exclude: z
     .array(z.string().min(1))

@@ -62,7 +62,6 @@ export const CliEvaluator = z.strictObject({
 });
 export type CliEvaluator = z.infer<typeof CliEvaluator>;
 
-/** An evaluator as the configuration defines it. */
 export type EvaluatorDefinition = ApiEvaluator | CliEvaluator;
 
 /** A mapping without what asz writes for a key that is not set: an empty text, zero or an empty list. */

@@ -60,7 +60,6 @@ const ReceiverConfig = z
     },
   );
 
-/** The `export` block. */
 export const ExportConfig = z.strictObject({
   otlp: ReceiverConfig.optional().describe("The OpenTelemetry receiver of closed runs."),
 });

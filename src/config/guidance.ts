@@ -15,7 +15,6 @@ export function withoutComments(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(COMMENT, "").trim();
 }
 
-/** The words that a `guidance` stands for. */
 export function readGuidance(given: string | undefined, files: JudgeFiles): string | undefined {
   if (given === undefined) return undefined;
   const file = FILE_NAME.test(given.trim()) ? files.locate(given.trim()) : undefined;

@@ -4,7 +4,6 @@ import { OidcConfig } from "./oidc.ts";
 /** A port. Coerced, since `${PORT}` gives text. */
 export const Port = z.coerce.number().int().min(0).max(65_535);
 
-/** The `http` block. */
 export const HttpConfig = z.strictObject({
   host: z
     .string()

@@ -37,7 +37,6 @@ const SCHEMAS = [...ENTRIES].map(([type, { schema }]) =>
 );
 type Schema = z.ZodObject<{ type: z.ZodLiteral<string>; guidance: typeof Guidance; evaluator: z.ZodString }>;
 
-/** The `judges` block. */
 export const JudgesConfig = z.record(z.string(), z.discriminatedUnion("type", SCHEMAS as unknown as [Schema]));
 
 /** By name: the built-in judges with their guidance, and those of the `judges` block with the files that they name read in. */

@@ -7,7 +7,6 @@ import { Timeout } from "./duration.ts";
 
 const count = z.int().positive("must be more than zero.");
 
-/** One of something, or a list of them. */
 export function oneOrMore<T>(item: z.ZodType<T>) {
   return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item).min(1, "must not be empty."));
 }

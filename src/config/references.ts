@@ -13,7 +13,6 @@ const Fetcher = z
     "needs a command, or an http(s) URL as its prefix.",
   );
 
-/** The `judge.references` block. */
 export const ReferencesConfig = z.strictObject({
   max_bytes: z.int().positive().default(1_048_576).describe("A longer source is cut."),
   timeout: Timeout.prefault("1m").describe("The longest that fetching one source may take."),

@@ -14,7 +14,6 @@ import { BatchDispatcher } from "./worker/batch-dispatcher.ts";
 import { onCallsDue } from "./worker/leases.ts";
 import { Worker } from "./worker/worker.ts";
 
-/** A role at work. */
 export interface Running {
   /** Takes nothing more, and resolves when what is in hand is stored. */
   stop(): Promise<unknown>;

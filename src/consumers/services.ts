@@ -14,7 +14,6 @@ import type { RunSpec } from "../core/run/spec.ts";
 import { addressed, DEFAULT_SPACE, holdsIn } from "../core/spaces.ts";
 import type { Folds } from "./folds.ts";
 
-/** All that the consumers work with. */
 export interface Services {
   /** Set by `inSpace`: the bus, the log, the policies and the budgets of all spaces. */
   installation?: Pick<Services, "bus" | "log" | "policies" | "budgets">;

@@ -14,13 +14,11 @@ const RIGHTS = {
 /** What somebody may do in a space. */
 export type AccessRole = keyof typeof RIGHTS;
 
-/** Every role. */
 export const ACCESS_ROLES = Object.keys(RIGHTS) as AccessRole[];
 
 /** In a grant, every space that there is or will be. */
 export const ALL_SPACES = "*";
 
-/** A role in a space. */
 export interface Grant {
   space: string;
   role: AccessRole;

@@ -15,7 +15,6 @@ export function distinct<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
-/** The sum of a number taken from each item. */
 export function sumOf<T>(items: Iterable<T>, numberOf: (item: T) => number): number {
   let sum = 0;
   for (const item of items) sum += numberOf(item);
@@ -51,7 +50,6 @@ export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) 
   };
 }
 
-/** The mean of some numbers, if there are any. */
 export function mean(numbers: readonly number[]): number | undefined {
   return numbers.length > 0 ? sumOf(numbers, Number) / numbers.length : undefined;
 }

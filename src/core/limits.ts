@@ -36,7 +36,6 @@ export const LIMITS = {
   deadLetter: { wholeBytes: 8 * MIB, startBytes: 64 * 1024 },
 } as const;
 
-/** A limit in bytes, as a message names it. */
 export function limitText(bytes: number): string {
   return `${bytes / MIB} MiB`;
 }
@@ -48,7 +47,6 @@ export class LimitError extends AssizeError {
   }
 }
 
-/** Refuses a count that is past its limit. */
 export function checkCount(count: number, limit: number, what: string): void {
   if (count > limit) throw new LimitError(`over the limit of ${limit.toLocaleString("en-US")} ${what}`);
 }

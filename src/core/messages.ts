@@ -82,17 +82,14 @@ export function withoutSchemaId<Bytes extends Uint8Array>(message: Bytes): Bytes
   return message[0] === 0 && message.length > 5 ? (message.subarray(5) as Bytes) : message;
 }
 
-/** The topic on which an evaluator's calls wait. */
 export function callsTopic(queue: string): string {
   return `stage-calls.${queue}`;
 }
 
-/** A round for the trigger. */
 export function roundMessage(round: Round): Outgoing {
   return { topic: "rounds", key: round.conversation, value: JSON.stringify(round) };
 }
 
-/** A request for the coordinator. */
 export function requestMessage(request: RunRequest, space = DEFAULT_SPACE): Outgoing {
   return {
     topic: "run-requests",
@@ -116,7 +113,6 @@ export function callMessage(call: Call): Outgoing {
   };
 }
 
-/** An ended call for the coordinator. */
 export function resultMessage(call: Call): Outgoing {
   return {
     topic: "stage-results",

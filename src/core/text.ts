@@ -11,7 +11,6 @@ export function foldWhitespace(text: string): string {
   return text.replace(/\s{2,}|[^\S ]/g, " ").trim();
 }
 
-/** A text without a terminal's colour codes. */
 export function withoutColours(text: string): string {
   return text.includes("\u001b") ? stripVTControlCharacters(text) : text;
 }

@@ -65,7 +65,6 @@ function requiredKey(name: string, variables: readonly string[], env: NodeJS.Pro
 const MESSAGE_BYTES = 400;
 const OUTPUT_BYTES = 256 * 1024;
 
-/** A text without these keys. */
 export function maskKeys(text: string, keys: readonly string[]): string {
   return keys.reduce((masked, key) => masked.replaceAll(key, MASK), text);
 }

@@ -17,7 +17,6 @@ interface Described {
   regionVariables?: readonly string[];
 }
 
-/** A model API. */
 export interface ApiProvider extends Described {
   kind: "api";
   /** The variables that name its model when `--provider` comes without `--model`. */
@@ -34,13 +33,10 @@ export interface ApiProvider extends Described {
   connect(settings: ApiSettings, definition: ApiEvaluator, env: NodeJS.ProcessEnv): Promise<ModelApi>;
 }
 
-/** What a run pinned of an API evaluator. */
 export type ApiSettings = EvaluatorSettings & { model: string };
 
-/** An agent CLI. */
 export interface CliProvider extends Described, AgentCli {
   kind: "cli";
 }
 
-/** One kind of evaluator. */
 export type Provider = ApiProvider | CliProvider;

@@ -15,7 +15,6 @@ import { keysIn, maskKeys, withKeysMasked } from "./credentials.ts";
 import type { ApiProvider, CliProvider, Provider } from "./provider.ts";
 import { withAnswerLimits } from "./reply-limits.ts";
 
-/** The model APIs. */
 export const API_PROVIDERS: readonly ApiProvider[] = [anthropic, openai, bedrock, google, azure];
 
 /** The agent CLIs, which are evaluators under their own names with no configuration. */

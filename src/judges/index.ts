@@ -19,7 +19,6 @@ const REGISTERED: readonly Judge[] = [
   guidanceJudge, // align
 ];
 
-/** Every judge, by type. */
 export const JUDGES: ReadonlyMap<string, Judge> = new Map(REGISTERED.map((judge) => [judge.type, judge]));
 
 /** The judge of a policy or a request that names none. */

@@ -27,7 +27,6 @@ export const FailureLabel = Place.extend({
   agent: z.string().nullish(),
 });
 
-/** A conversation of a labelled folder. */
 export interface LabelledConversation<Label> {
   id: string;
   /** Its file and selector. */

@@ -34,7 +34,6 @@ export const READERS: readonly Reader[] = [
   refusingEmpty(flatTraces),
 ];
 
-/** Every format that is a folder. */
 export const FOLDER_READERS: readonly FolderReader[] = [aszRoot, openCodeData];
 
 /** A flat trace may be any list of messages, and so also one whose words are under keys that nothing reads. */

@@ -3,7 +3,6 @@ import type { PatternList, PatternSummary } from "../core/patterns/summary.ts";
 import { capitalised, counted, spaced } from "../core/text.ts";
 import { type AuthoredText, type Card, entries, facts, type Mark, type Section, sections } from "../core/view.ts";
 
-/** Who judged, after "judged by". */
 export const JUDGED_BY = { rules: "rules", model: "a model", mixed: "rules and a model" };
 
 /** What a pattern's conversations cost, in money where it is known. */

@@ -14,12 +14,10 @@ export function runView(run: RunRecord, form: ReportForm): Section[] {
   return JUDGES.get(run.type)?.view(run, form) ?? [];
 }
 
-/** A run in a few words. */
 export function headlineOf(run: RunRecord): Headline {
   return (run.status !== "open" && JUDGES.get(run.type)?.headline(run)) || { result: "" };
 }
 
-/** A run as lines for a terminal. */
 export function runReport(run: RunRecord, terminal: Terminal, form: ReportForm = "full"): string[] {
   const body = sectionsText(runView(run, form), terminal);
   const reuse = reuseText(run);

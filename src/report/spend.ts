@@ -8,7 +8,6 @@ import { plain, type Terminal } from "./terminal.ts";
 
 const FIGURES = figureColumns("Calls", "Tokens", "Cost", "Judged");
 
-/** What `spend` prints. */
 export interface SpendReport {
   by: string[];
   from: string | undefined;

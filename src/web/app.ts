@@ -44,7 +44,6 @@ export interface HttpOptions {
   metrics: Route;
 }
 
-/** The HTTP app of a process. */
 export function createApp(assize: Assize, { web, token, working, metrics }: HttpOptions): Hono {
   const probes = probeRoutes(assize, working);
   const guarded = [metrics, ...(web ? API.flatMap((routes) => routes()) : [])];

@@ -17,7 +17,6 @@ const TOKEN_KINDS = ["in", "out", "cache_read", "cache_write"] as const;
 /** Every label of a result comes from a fixed set. None is an attribute, a space or a model. */
 const OF_A_RESULT = ["judged_by", "by_signal"];
 
-/** Sets one series of a gauge. */
 type Observe = (name: keyof typeof GAUGES, value: number, labels?: Record<string, string>) => void;
 
 /** Read from the store and the bus at each scrape, so every process gives the same for the whole system. */
@@ -39,7 +38,6 @@ const GAUGES = {
   unexported_runs: ["Closed runs that the OTLP receiver does not have.", "state"],
 } as const;
 
-/** The Prometheus metrics of one process. */
 export class Metrics implements Meter {
   readonly #registry = new Registry();
   readonly #rounds = this.#counter("rounds", "Rounds that moved a head.");
@@ -92,7 +90,6 @@ export class Metrics implements Meter {
     if (reply.type === "confirmed") this.#dropped.inc({ signal }, reply.dropped);
   }
 
-  /** `GET /metrics`. */
   get route(): Route {
     return route({
       method: "get",

@@ -22,7 +22,6 @@ export function pageQuery<Place>(place: z.ZodType<Place>) {
 /** The key of a list's response that leads on. */
 export const Next = z.string().optional().describe("The cursor of the next page. The last page has none.");
 
-/** A place as a cursor. */
 export const cursorOf = (place: unknown): string => Buffer.from(JSON.stringify(place)).toString("base64url");
 
 /** A page, from a query that asked for one item more than `limit` to learn whether there is another. */

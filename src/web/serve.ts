@@ -18,7 +18,6 @@ export interface ServeOptions {
   grpcPort?: number | undefined;
 }
 
-/** A process at work. */
 export interface Serving {
   url: string;
   /** Where it receives OTLP over gRPC, if it does. */

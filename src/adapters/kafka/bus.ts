@@ -24,7 +24,6 @@ const SERVED_FOR_MS = 5000;
 /** How soon the topics of a new space are noticed. */
 const NEW_SPACE_MS = 3000;
 
-/** What the bus works with. */
 export interface KafkaSurroundings {
   store: Store;
   clock: Clock;

@@ -28,7 +28,6 @@ export class Prefetch {
     return this.#waiting.length >= AHEAD.messages || this.#bytes >= AHEAD.bytes;
   }
 
-  /** Adds what a partition gave. */
   add(fetched: readonly FetchedBatch[]): void {
     for (const one of fetched) this.#waiting.push(one);
     this.#bytes += sumOf(fetched, sizeOf);

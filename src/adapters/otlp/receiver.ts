@@ -28,7 +28,6 @@ const METRICS = {
 /** Of attributes as JSON. It leaves a request well under the 4 MiB that a gRPC receiver takes by default. */
 const REQUEST_WEIGHT = 1024 * 1024;
 
-/** An OTLP endpoint. */
 export function otlpReceiver(settings: OtlpSettings): Receiver {
   const { signals, timeout, include_text, metric_attributes } = settings;
   return {

@@ -44,7 +44,6 @@ message PartialSuccess { int64 rejected = 1; string error_message = 2; }
 message Status { int32 code = 1; string message = 2; }
 `;
 
-/** The schema above, parsed. */
 export const OTLP = protobuf.parse(SCHEMA).root;
 OTLP.resolveAll();
 
@@ -55,7 +54,6 @@ export const GRPC_METHODS = {
   metrics: "/opentelemetry.proto.collector.metrics.v1.MetricsService/Export",
 } as const;
 
-/** A kind of telemetry. */
 export type OtlpSignal = keyof typeof GRPC_METHODS;
 
 /** A protobuf message in the shape of OTLP/JSON, except that its ids are base64. */
@@ -113,7 +111,6 @@ function checkMessage(request: protobuf.Type, bytes: Uint8Array): void {
   checkCount(values, LIMITS.values, "values");
 }
 
-/** A message as protobuf. */
 export function encodeMessage(name: string, message: Record<string, unknown>): Uint8Array {
   const type = OTLP.lookupType(name);
   return type.encode(type.fromObject(message)).finish();

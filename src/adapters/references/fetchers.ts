@@ -4,7 +4,6 @@ import { isWebAddress, originOf } from "../../core/references/prefixes.ts";
 import { oneLine } from "../../core/text.ts";
 import { take } from "../take.ts";
 
-/** What bounds one fetch. */
 export interface Bounds {
   maxBytes: number;
   signal: AbortSignal;

@@ -28,7 +28,6 @@ export interface Database {
   lock(db: Db, names: readonly string[]): Promise<void>;
   /** Throws, saying why, if the database could not hold every conversation. */
   assertFit?(db: Db): Promise<void>;
-  /** Runs after each migration, in its transaction. */
   afterMigration?(db: Db): Promise<void>;
   /** Drops the bytes of deleted rows from its files, if a client can have that done. False if a reader is in the way. */
   scrub?(db: Db): Promise<boolean>;

@@ -21,7 +21,6 @@ interface WaitingPost {
   alert: Alert;
 }
 
-/** What posts are made with. */
 export interface Posting {
   rules: readonly AlertRule[];
   send: PostWebhook;

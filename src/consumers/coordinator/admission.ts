@@ -133,7 +133,6 @@ export async function lockUsage(tx: Transaction, budgets: readonly Budget[], now
   return budgets.map((budget) => ({ budget, usage: usageAt(stored.get(budgetIdOf(budget)), now) }));
 }
 
-/** Stores the usage of budgets that are locked. */
 export async function saveUsage(tx: Transaction, budgets: readonly BudgetWithUsage[]): Promise<void> {
   await tx.budgets.save(new Map(budgets.map(({ budget, usage }) => [budgetIdOf(budget), usage])));
 }

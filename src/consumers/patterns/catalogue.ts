@@ -23,7 +23,6 @@ export interface Placing {
   specFor(evaluator: string): RunSpec;
 }
 
-/** The findings that the next batch would have. */
 export async function nextFindings({ patterns }: Tables, placing: Placing, time: number): Promise<WaitingFinding[]> {
   const now = placing.byHand ? Number.MAX_SAFE_INTEGER : time;
   const [oldest] = await patterns.waiting({ now, limit: 1 });

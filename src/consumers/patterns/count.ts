@@ -23,7 +23,6 @@ import { evaluatorsOf } from "../../core/run/spec.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Services } from "../services.ts";
 
-/** What counting needs of the services. */
 export type Counting = Pick<Services, "judges" | "folds" | "clock">;
 
 /** A closed run, as it is stored and in figures. */

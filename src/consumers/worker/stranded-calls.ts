@@ -66,7 +66,6 @@ export class StrandedCalls {
     private readonly queues?: () => readonly string[],
   ) {}
 
-  /** Looks once. */
   async sweep(): Promise<void> {
     const { clock, publishes, evaluators } = this.services;
     if (this.#foundBy !== evaluators) this.#causes.clear();

@@ -65,7 +65,6 @@ export interface ConfidenceFigures extends CalibrationFigures {
   sure_accuracy: IntervalEstimate | null;
 }
 
-/** The scale of a verdict that is passed or failed. */
 export const PASS_FAIL: Scale = { kind: "classes", values: ["passed", "failed"], right: ["passed"] };
 
 const keyOf = (answer: readonly string[]): string => JSON.stringify(answer.toSorted());

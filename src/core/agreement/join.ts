@@ -4,7 +4,6 @@ import type { ComparedCase, Scale } from "./agreement.ts";
 import type { ComparableRun, Judgment } from "./judgments.ts";
 import { canonical, parseLabel } from "./spelling.ts";
 
-/** A row of a sheet of labels. */
 export interface LabelRow {
   /** Its line in the file, or its number in a JSON list. */
   line: number;

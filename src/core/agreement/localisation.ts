@@ -41,7 +41,6 @@ export function messageIndexOf(step: string | undefined): number | undefined {
 /** A log may add what an agent was doing, as in `Orchestrator (thought)`, and a label may differ in case. */
 const agentName = (name: string): string => canonical(name.replace(/ \(.*\)$/s, ""));
 
-/** Counts how some blames went. */
 export function localisationOf(cases: readonly Blame[]): Localisation {
   const count = (test: (blame: Blame) => boolean) => cases.filter(test).length;
   const within = (distance: number) =>

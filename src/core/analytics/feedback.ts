@@ -19,7 +19,6 @@ export interface FeedbackRow {
   text: string | null;
 }
 
-/** How many pieces of feedback have each value. */
 export type FeedbackCounts = Record<FeedbackRow["value"], number>;
 
 /** What later rounds do to a conversation's feedback. */

@@ -24,7 +24,6 @@ export interface BilledCall extends DatedCall {
   judgedBy?: JudgedBy[];
 }
 
-/** No calls. */
 export const NOT_BILLED = {
   calls: 0,
   tokens_in: 0,

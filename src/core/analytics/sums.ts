@@ -26,7 +26,6 @@ export const NO_SUMS = {
 };
 export type Sums = typeof NO_SUMS;
 
-/** The names of those figures. */
 export const SUMS = Object.keys(NO_SUMS) as (keyof Sums)[];
 
 /** More than any conversation uses. A count above it is a producer's mistake, and would overflow every total it joined. */
@@ -58,7 +57,6 @@ export function sumsOf({ calls, usage, money, unpriced, unknown, output_unknown,
   };
 }
 
-/** Several amounts together. */
 export function totalSums(amounts: readonly Amount[]): Sums {
   return amounts.reduce((sum, one) => add(sum, sumsOf(one)), NO_SUMS);
 }
@@ -118,7 +116,6 @@ export function indexableName(text: string): string {
   return clip(text.toWellFormed(), 200);
 }
 
-/** Rollups of one kind and label, added up. */
 export type RollupTotal = Sums & { kind: RollupKind; label: string };
 
 /** Figures as they count in one currency: money in another is money unknown. */
@@ -126,12 +123,10 @@ export function inCurrency<T extends Sums>(sums: T, theirs: string, ours: string
   return theirs === ours ? sums : { ...sums, money: 0, unpriced: sums.calls };
 }
 
-/** The sum of the totals of one kind. */
 function sumOfKind(totals: readonly RollupTotal[], kind: RollupKind): Sums {
   return totals.reduce((sum: Sums, total) => (total.kind === kind ? add(sum, total) : sum), NO_SUMS);
 }
 
-/** The sum of each label's totals of one kind. */
 export function sumsByLabel(totals: readonly RollupTotal[], kind: RollupKind): [string, Sums][] {
   const own = totals.filter((total) => total.kind === kind);
   return [...groupBy(own, ({ label }) => label)].map(([label, some]) => [label, sumOfKind(some, kind)]);
@@ -145,7 +140,6 @@ function resultsFrom(totals: readonly RollupTotal[]): Results {
   return resultsOf(sumOfKind(totals, "result"), sumOfKind(totals, "waste"), countsByLabel(totals, "count"));
 }
 
-/** What some totals come to. */
 export function figuresFrom(totals: readonly RollupTotal[]): Figures {
   const spend = sumOfKind(totals, "spend");
   return {

@@ -252,13 +252,10 @@ export const TABLES = {
   },
 } satisfies Record<string, { about: string; key: string[]; row: z.ZodObject }>;
 
-/** The name of one of them. */
 export type TableName = keyof typeof TABLES;
 
-/** All of their names. */
 export const TABLE_NAMES = Object.keys(TABLES) as TableName[];
 
-/** A row of any of them. */
 export type AnalyticsRow = Record<string, string | number | null>;
 
 /** A row's place in its table. */

@@ -8,10 +8,8 @@ import { evaluatorsOf, queueOf } from "../run/spec.ts";
 export const UNITS = ["money", "tokens", "runs"] as const;
 export type Unit = (typeof UNITS)[number];
 
-/** So much of each unit. */
 export type Quantities = Record<Unit, number>;
 
-/** None of anything. */
 export const NOTHING: Quantities = { money: 0, tokens: 0, runs: 0 };
 
 /** The most that a policy or an evaluator may use in a day, in all processes together. */
@@ -27,7 +25,6 @@ export interface Budget {
   standIn?: string | undefined;
 }
 
-/** A day, in milliseconds. */
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** When the day that holds a time began. Days are UTC's, so that all processes agree. */
@@ -72,7 +69,6 @@ export function quantitiesBy(amountOf: (unit: Unit) => number): Quantities {
   return { money: amountOf("money"), tokens: amountOf("tokens"), runs: amountOf("runs") };
 }
 
-/** Quantities together. */
 export function sumQuantities(all: readonly Quantities[]): Quantities {
   const money = all.reduce((sum, one) => addMoney(sum, one.money), 0);
   return { money, tokens: sumOf(all, (one) => one.tokens), runs: sumOf(all, (one) => one.runs) };

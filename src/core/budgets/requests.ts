@@ -25,7 +25,6 @@ export interface BudgetRefusal {
   budget?: Budget;
 }
 
-/** A request that wants to go. */
 export interface RequestToReserve {
   /** What its reservation is kept under. */
   id: string;

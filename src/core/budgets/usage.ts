@@ -32,7 +32,6 @@ export interface BudgetUsage {
   typical?: Quantities | undefined;
 }
 
-/** A budget with what has been used of it. */
 export interface BudgetWithUsage {
   budget: Budget;
   usage: BudgetUsage;
@@ -86,7 +85,6 @@ export function shortageFor(budget: Budget, usage: BudgetUsage, wanted: Quantiti
   return held && { kind: "busy", unit: held };
 }
 
-/** The usage with an attempt's reservation. */
 export function reserve(usage: BudgetUsage, attempt: string, reservation: Reservation): BudgetUsage {
   return { ...usage, reservations: { ...usage.reservations, [attempt]: reservation } };
 }
@@ -123,7 +121,6 @@ export function shortageForRun(budget: Budget, usage: BudgetUsage, now: number):
   return unit && { kind: "busy", unit };
 }
 
-/** The usage once a run has opened. */
 export function runOpened(usage: BudgetUsage, now: number): BudgetUsage {
   const spent = { ...usage.spent, runs: usage.spent.runs + 1 };
   return { ...usage, spent, open: { runs: openRuns(usage, now) + 1, at: now } };

@@ -14,7 +14,6 @@ export type Basis = z.infer<typeof Basis>;
 /** A model's verdicts go before those of `rules` once they are this many. */
 const ENOUGH_BY_A_MODEL = 30;
 
-/** Only the basis of something that has one. */
 export function basisOf({ judge, evaluator, standard, judged_by }: Basis): Basis {
   return { judge, evaluator, standard, judged_by };
 }

@@ -8,7 +8,6 @@ import { type Difference, meanDifference, type Observation, shareDifference, zAm
 
 /** What is compared. In each, more is worse. */
 export const METRICS = [...RATES, "cost", "avoidable_share"] as const;
-/** One of them. */
 export type MetricName = (typeof METRICS)[number];
 
 const PATTERNS_LISTED = 5;

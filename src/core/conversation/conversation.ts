@@ -15,7 +15,6 @@ export class Conversation {
   readonly #started: ReadonlyMap<string | undefined, Subtask[]>;
   #labelled: ReadonlyMap<string, Step> | undefined;
 
-  /** The conversation that a fold holds. */
   static fromFold(id: string, fold: Fold): Conversation {
     return new Conversation(id, placeSteps(fold.steps.values()));
   }
@@ -40,7 +39,6 @@ export class Conversation {
     this.#streams = new Map(this.subtasks.map((subtask) => [subtask.stream, subtask]));
   }
 
-  /** The step with this id. */
   step(id: string | undefined): Step | undefined {
     return id === undefined ? undefined : this.#steps.get(id);
   }

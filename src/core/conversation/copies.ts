@@ -21,7 +21,6 @@ const DISTINCTIVE_REPLY_LENGTH = 30;
 /** What only some readers keep: the mark of an attachment, and that by which a simulated person ends a talk. */
 const NOT_SAID = /^\[[^\]]*\]$|###STOP###/g;
 
-/** The wording of some texts. */
 export function wordingOf(texts: Record<"person" | "agent" | "other", readonly string[]>, name?: string): Wording {
   const linesOf = (own: readonly string[]) =>
     new Set(own.flatMap((text) => text.split("\n").flatMap((line) => line.replace(NOT_SAID, "").trim() || [])));
@@ -29,7 +28,6 @@ export function wordingOf(texts: Record<"person" | "agent" | "other", readonly s
   return { name, person, agent, all: new Set([...person, ...agent, ...linesOf(texts.other)]) };
 }
 
-/** The wording of a conversation's steps. */
 export function wordingOfSteps(steps: readonly RecordedStep[], name?: string): Wording {
   const textsOf = (isWanted: (step: RecordedStep) => boolean) =>
     steps.flatMap((step) => (isWanted(step) && "text" in step && step.text) || []);

@@ -11,7 +11,6 @@ export interface StepOutline {
   whole?: RecordedStep | undefined;
 }
 
-/** The outline of a step. */
 export function outlineOf(whole: RecordedStep): StepOutline {
   const { text = "", input, ...step }: RecordedStep & { text?: string | undefined; input?: unknown } = whole;
   const words = step.kind === "tool_call" ? digestOf([step.name, input]) : digestOf(text);

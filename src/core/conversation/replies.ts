@@ -3,7 +3,6 @@ import type { Conversation } from "./conversation.ts";
 import { MAIN } from "./round.ts";
 import { labelOf } from "./step.ts";
 
-/** A reply to grade. */
 export interface Reply {
   /** Its step's id or, in a file of replies, the id given or its number. */
   id: string;

@@ -144,5 +144,4 @@ export type Round = z.infer<typeof Round>;
 export const Head = z.object({ round: z.int(), digest: z.string() });
 export type Head = z.infer<typeof Head>;
 
-/** The head of a conversation with no rounds. */
 export const NO_HEAD: Head = { round: 0, digest: "" };

@@ -9,7 +9,6 @@ export type Step = RecordedStep & {
   position: number;
 };
 
-/** A step of one kind. */
 export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
 
 /** A test for steps of one kind, for `filter` and `find`. */
@@ -65,7 +64,6 @@ export interface Fold {
   lastPosition: number;
 }
 
-/** The fold of no rounds. */
 export const EMPTY_FOLD: Fold = { steps: new Map(), lastPosition: 0 };
 
 /** The fold after more rounds. A step with a known id replaces the earlier one in its place. */

@@ -48,7 +48,6 @@ export function byPlace(entries: readonly LedgerEntry[]): ReadonlyMap<Talk | "lo
   return groupBy(entries, ({ talk, main }) => talk ?? (main ? "loose" : "unattributed"));
 }
 
-/** What some entries cost together. */
 export function costOfAll(entries: readonly LedgerEntry[] = []): Amount {
   return sumAmounts(entries.map(({ cost }) => cost));
 }

@@ -36,7 +36,6 @@ export type Charges = z.infer<typeof Charges>;
 /** In `unread`, this says that any of `in` may have been cached. All of it is then priced as if it was. */
 export const CACHE_UNTOLD = "what fresh input costs above cached (the span does not say how much was cached)";
 
-/** No tokens. */
 export const NO_USAGE: Usage = { in: 0, out: 0, cache_read: 0, cache_write: 0 };
 
 /** Whether a usage can be counted. A missing or negative one is unknown, never zero. */
@@ -44,7 +43,6 @@ export function isKnown(usage: Usage | null | undefined): usage is Usage {
   return usage != null && Object.values(usage).every((count) => count === undefined || count >= 0);
 }
 
-/** Two usages together. */
 export function addUsage(a: Usage, b: Usage): Usage {
   const oneHour = (a.cache_write_1h ?? 0) + (b.cache_write_1h ?? 0);
   return {
@@ -56,7 +54,6 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-/** Every token of a usage. */
 export function totalTokens(usage: Usage): number {
   return usage.in + usage.out + usage.cache_read + usage.cache_write;
 }

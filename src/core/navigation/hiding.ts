@@ -13,7 +13,6 @@ export interface Hiding {
   redact?: readonly string[];
 }
 
-/** Only the secrets that are always masked. */
 export const SECRETS_ONLY: Hiding = { hide: [] };
 
 /** Enough to hold the end of a private key that starts in a title. */

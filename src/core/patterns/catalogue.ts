@@ -59,7 +59,6 @@ export function isDue(batch: CatalogueBatch, findings: readonly WaitingFinding[]
   return findings.length >= BATCH_FINDINGS || waited >= (isEarned ? GATHER_MS : LONGEST_WAIT_MS);
 }
 
-/** Patterns as a taxonomy that `diagnose` takes. */
 export function taxonomyOf(patterns: readonly Pick<Pattern, "id" | "title" | "kind" | "suggestion">[]) {
   return {
     version: 1,

@@ -70,7 +70,6 @@ export interface Pattern {
   reopenedAt: number | undefined;
 }
 
-/** A pattern's id, from what it is derived from. */
 export function patternIdOf(...parts: readonly string[]): string {
   return `p-${derivedId("pattern", ...parts).slice(0, 10)}`;
 }
@@ -109,7 +108,6 @@ export function withFinding(pattern: Pattern, { kind, happenedAt, storedAt }: Pa
   };
 }
 
-/** The graver of two kinds. */
 export function gravest(a: FindingKind, b: FindingKind): FindingKind {
   return FINDING_KINDS.indexOf(a) <= FINDING_KINDS.indexOf(b) ? a : b;
 }

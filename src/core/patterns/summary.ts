@@ -61,12 +61,10 @@ export const PatternList = z.object({
 });
 export type PatternList = z.infer<typeof PatternList>;
 
-/** A list of one. */
 export type OnePattern = PatternList & { patterns: [PatternSummary] };
 
 type Answer<Name extends keyof PatternFigures> = Awaited<ReturnType<PatternFigures[Name]>>;
 
-/** What the store says of some patterns. */
 export interface PatternFacts {
   currency: string;
   judged: Answer<"judged">;
@@ -74,7 +72,6 @@ export interface PatternFacts {
   spread: Answer<"spread">;
 }
 
-/** A pattern with its figures. */
 export function patternSummaryOf(
   pattern: Pattern,
   facts: PatternFacts,

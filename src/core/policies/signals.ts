@@ -25,7 +25,6 @@ export interface TokenCount {
   recent: readonly (readonly [id: string, tokens: number])[];
 }
 
-/** The count of no rounds. */
 export const NO_TOKENS: TokenCount = { total: 0, recent: [] };
 
 const CALLS_REMEMBERED = 16;

@@ -61,7 +61,6 @@ export interface Decision {
   due?: Due;
 }
 
-/** The state of a policy that has seen nothing. */
 export function newPolicyState(policy: string): PolicyState {
   return { policy, seen: 0, open: [] };
 }

@@ -49,7 +49,6 @@ export interface Totals {
   /** A conversation's calls that were last changed after one round and up to another. */
   callsBetween(conversation: string, after: number, through: number): Promise<BilledCall[]>;
   feedback(conversation: string): Promise<FeedbackRow[]>;
-  /** Replaces all of a conversation's feedback. */
   saveFeedback(conversation: string, rows: readonly FeedbackRow[]): Promise<void>;
   save(counted: readonly Counted[]): Promise<void>;
 }
@@ -71,7 +70,6 @@ export interface SpendGroup {
   judged: Pick<Billed, "calls" | "tokens" | "money">;
 }
 
-/** Questions to the figures. */
 export interface Analytics {
   overview: ReadOverview;
   choices(): Promise<Overview["choices"]>;
@@ -94,7 +92,6 @@ export interface Eraser {
   eraseStrays(before: number): Promise<number>;
   /** Whether anything that is to be erased is filed under this id, as a dead letter can be with no conversation. */
   holds(id: string): Promise<boolean>;
-  /** The ids of a conversation's runs. */
   runsOf(conversation: string): Promise<string[]>;
   /** The ids of the traces that have spans of a conversation, filed, waiting or erased. */
   tracesOf(conversation: string): Promise<string[]>;

@@ -45,7 +45,6 @@ export interface WaitingGroup {
   lastDueAt: number;
 }
 
-/** What of one queue waits for batches. */
 export interface BatchBacklog {
   queue: string;
   unsent: number;

@@ -28,7 +28,6 @@ export interface Subscriber {
   handle(batch: readonly Delivery[]): Promise<void>;
 }
 
-/** A subscriber at work. */
 export interface Subscription {
   /** Says that the subscriber may have room again. */
   wake(): void;

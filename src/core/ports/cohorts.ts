@@ -11,7 +11,6 @@ export interface Cohort extends Days {
 
 /** The shares of conversations that can be compared or watched. */
 export const RATES = ["failed", "false_claims", "conduct"] as const;
-/** One of them. */
 export type Rate = (typeof RATES)[number];
 
 /** A conversation as one basis judged it. Each rate has how many of its kind were found. Null is unknown. */

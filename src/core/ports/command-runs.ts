@@ -1,4 +1,3 @@
-/** The run that a command has for one thing that it asked for. */
 export interface CommandRun {
   /** The digest of what was asked. */
   key: string;

@@ -4,7 +4,6 @@ import type { Closing, Run } from "../run/run.ts";
 
 /** The forms in which a run is exported. A receiver confirms each by itself. `sj` is asz's stage files, as logs. */
 export const EXPORT_SIGNALS = ["traces", "logs", "metrics", "sj"] as const;
-/** One of them. */
 export type ExportSignal = (typeof EXPORT_SIGNALS)[number];
 
 /** A closed run that the receiver does not have whole. */
@@ -34,7 +33,6 @@ export interface Exports {
   remove(runs: readonly string[]): Promise<void>;
 }
 
-/** All that is exported of a run. */
 export interface RunToExport {
   run: Run;
   closing: Closing;

@@ -16,7 +16,6 @@ export interface JudgeFiles {
   yaml<T>(path: string, schema: z.ZodType<T>): T;
 }
 
-/** A judge's entry under `judges` in the configuration. */
 export interface JudgeEntry {
   /** Its keys, but for `type`, `guidance` and `evaluator`, which every entry has. */
   schema: z.ZodObject;

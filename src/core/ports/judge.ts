@@ -32,7 +32,6 @@ export interface Context<Options = unknown> {
   stages: readonly StageRecord[];
 }
 
-/** A call that a stage wants made. */
 export interface WantedCall<Task> {
   /** Names the call within its stage, and should stay the same as the conversation grows. */
   key: string;
@@ -132,7 +131,6 @@ export interface Verdict {
   error?: string;
 }
 
-/** What a whole run came to. */
 export interface RunConclusion {
   summary: Record<string, unknown>;
   outcomes: Frame[];

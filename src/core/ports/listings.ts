@@ -19,7 +19,6 @@ export interface ListPlace {
   id: string;
 }
 
-/** A conversation or a document in the list. */
 export interface Listing extends ListPlace {
   isDocument: boolean;
   /** The time of its latest step, or else when it was last stored or judged. */

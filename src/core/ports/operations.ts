@@ -40,7 +40,6 @@ export interface ProcessRecord {
   policies: readonly { name: string; space: string | undefined; digest: string }[];
 }
 
-/** The processes that share a store. */
 export interface Processes {
   /** The record stands until `endsAt`, unless it is saved again. */
   save(record: ProcessRecord, endsAt: number): Promise<void>;

@@ -51,7 +51,6 @@ export interface Results {
   avoidableShare: number | undefined;
 }
 
-/** The figures of a day, or of all the days shown. */
 export interface Figures extends Results {
   /** Targets by how they ended. */
   outcomes: Partial<Record<string, number>>;

@@ -16,7 +16,6 @@ export interface Spaces {
   withFindings(): Promise<string[]>;
   withExports(): Promise<string[]>;
   withOpenRuns(): Promise<string[]>;
-  /** Those with requests that wait to be sent in a batch. */
   withBatchRequests(): Promise<string[]>;
   /** Those of the orders that have waited longest for a budget. */
   withDeferred(budget: string, limit: number): Promise<string[]>;

@@ -3,7 +3,6 @@ import { memoized } from "../collections.ts";
 import { concealValue } from "../navigation/hiding.ts";
 import type { RunSpec } from "../run/spec.ts";
 
-/** The most references that one run takes. */
 export const MOST_REFERENCES = 16;
 
 /** A reference that has yet to be saved: where it is, or its own text. */

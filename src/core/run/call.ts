@@ -62,7 +62,6 @@ export interface Spend {
   ceilingUsed?: number;
 }
 
-/** Nothing consumed. */
 export const NO_SPEND: Spend = { requests: [], promptBytes: 0, readBytes: 0 };
 
 /** How a call ended: its checked answer with what the checks doubted, or its failure. */

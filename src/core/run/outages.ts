@@ -38,7 +38,6 @@ export function streakAfter(streak: OutageStreak, attempt: Attempt): OutageStrea
   return { inARow, down: inARow >= FAILURES_OF_AN_OUTAGE ? outage : streak.down };
 }
 
-/** What one worker has seen of an evaluator. */
 export interface EvaluatorHealth {
   parking: Parking | undefined;
   /** How often it has been found down since it last answered. */

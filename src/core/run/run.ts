@@ -71,7 +71,6 @@ export function documentIdOf(document: unknown): string {
   return `document/${derivedId("document", JSON.stringify(document))}`;
 }
 
-/** Whether an id is a document's. */
 export function isDocumentId(id: string): boolean {
   return /^document\/[0-9a-f]{32}$/.test(id);
 }
@@ -81,12 +80,10 @@ export function deadlineOf(run: Run): number {
   return (run.postponed?.until ?? run.openedAt) + run.spec.runTimeoutMs;
 }
 
-/** A time as it is stored and shown. */
 export function isoTime(milliseconds: number): string {
   return new Date(milliseconds).toISOString();
 }
 
-/** A run as it is listed. */
 export function runHeader(run: Run): RunHeader {
   const { closing, spec, prices } = run;
   const evaluators = evaluatorsOf(spec);
@@ -122,7 +119,6 @@ export function runRecord(run: Run, stages: readonly StageRecord[]): RunRecord {
   return { ...runHeader(run), outcomes: run.closing?.outcomes ?? [], stages: [...stages] };
 }
 
-/** A closed run as it is published. */
 export function closedRun(run: Run, stages: readonly StageRecord[]): ClosedRun {
   return { ...runRecord(run, []), stages: stages.map(({ frames: _frames, ...header }) => header) };
 }

@@ -94,7 +94,6 @@ export function queueOf({ name }: Pick<EvaluatorSettings, "name">): string {
   return name.replace(/:.*/s, "");
 }
 
-/** The evaluator of each stage that has one. */
 export function evaluatorsOf({ plan }: Pick<RunSpec, "plan">): EvaluatorSettings[] {
   return Object.values(plan).map(({ evaluator }) => evaluator);
 }

@@ -19,7 +19,6 @@ export function runSpanOf(run: string, ...part: [] | ["stage" | "call", string])
   return { traceId: run, spanId: derivedId("span", run, ...part).slice(0, 16) };
 }
 
-/** The headers of a message that a span sends. */
 export function traceHeaders({ traceId, spanId }: SpanIds): Record<string, string> {
   return { [TRACE_HEADER]: `00-${traceId}-${spanId}-01` };
 }

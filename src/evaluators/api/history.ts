@@ -32,7 +32,6 @@ export class MessageHistory<Native> {
     if (ending && "text" in ending) ending.text += note;
   }
 
-  /** Adds a message. */
   add(message: ModelMessage<Native>): void {
     this.messages.push(message);
     if (message.role === "tools") this.#bytes += sumOf(message.results, ({ text }) => byteLength(text));

@@ -32,7 +32,6 @@ export function noAnswerFrom(endpoint: string, error: unknown): EvaluatorError {
   return new EvaluatorError("unreachable", `${what} ${endpoint}: ${messageOf(cause) || code}`, { lost });
 }
 
-/** Whether an SDK's error is a 404. */
 export function isNotFound(error: unknown): boolean {
   return Object(error).status === 404;
 }

@@ -10,7 +10,6 @@ export interface ToolUse {
   input: unknown;
 }
 
-/** What a tool answered. */
 export interface ToolResult {
   id: string;
   text: string;
@@ -31,7 +30,6 @@ export type ModelMessage<Native> =
 export type Feature =
   "temperature" | "max_tokens" | "caching" | "schema" | "system" | "reasoning" | "tool_choice" | "tools";
 
-/** One request to a model. */
 export interface ModelRequest<Native> {
   instructions: string;
   messages: readonly ModelMessage<Native>[];
@@ -46,7 +44,6 @@ export interface ModelRequest<Native> {
   refused: ReadonlySet<Feature>;
 }
 
-/** A model's reply. */
 export interface ModelReply<Native> {
   text: string;
   uses: ToolUse[];

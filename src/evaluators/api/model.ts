@@ -110,7 +110,6 @@ const BACKOFF = { firstMs: 500 };
 /** A call that has paid for earlier turns keeps its slot this long, rather than pay for them again. */
 const LONGEST_WAIT_MID_CALL_MS = 120_000;
 
-/** What every request of one call shares. */
 export interface CallContext {
   signal: AbortSignal;
   pacer: Pacer | undefined;

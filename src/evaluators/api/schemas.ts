@@ -20,7 +20,6 @@ const GEMINI_KEYWORDS = [
   ...["minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength", "pattern"],
 ];
 
-/** What Anthropic allows in one request. */
 const ANTHROPIC_LIMITS = { optional: 24, unions: 16 };
 
 /** A schema for OpenAI's strict mode, in which every key is required. Nothing if it cannot be enforced. */

@@ -42,7 +42,6 @@ const SWITCHES = {
   OTEL_SERVICE_NAME: "assize",
 };
 
-/** Claude Code. */
 export const claude: CliProvider = {
   kind: "cli",
   name: "claude",

@@ -61,7 +61,6 @@ const WITHOUT_TOOLS = {
   experimental_supported_tools: [],
 };
 
-/** OpenAI's Codex CLI. */
 export const codex: CliProvider = {
   kind: "cli",
   name: "codex",

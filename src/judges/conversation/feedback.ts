@@ -6,7 +6,6 @@ import { workOf } from "../../core/conversation/talks.ts";
 import { type Judging, memoizedAfter } from "./scope.ts";
 import { foundIn, setsToWork, type Target, targetsAt } from "./targets/found.ts";
 
-/** A piece of feedback on one target. */
 export interface TargetFeedback {
   step: StepOf<"feedback">;
   /** The work that it speaks of. */

@@ -42,7 +42,6 @@ export interface CostFrame extends Amount {
   to?: number | undefined;
 }
 
-/** What the ledger finds. */
 export type LedgerFrame = PriceFrame | CostFrame;
 
 /** Every model call that a run prices. A window has only those of its talks. */

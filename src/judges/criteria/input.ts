@@ -39,7 +39,6 @@ const Entry = z.object({
   ...Tuning.shape,
 });
 
-/** A criteria judge in the configuration. */
 export const criteriaEntry: JudgeEntry = {
   schema: Entry,
   read: ({ criteria, ...entry }: z.infer<typeof Entry>, files) => ({

@@ -30,7 +30,6 @@ import guidance from "./guidance.md";
 import { criteriaDocument, criteriaEntry, criteriaRequest, type StepsDocument } from "./input.ts";
 import { discoveryTools, viewOf } from "./material.ts";
 
-/** What the criteria judge found. */
 export interface CriteriaResult {
   verdict: Outcome;
   reasoning: string;

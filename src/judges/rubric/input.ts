@@ -14,7 +14,6 @@ const Entry = z.object({
   replies: Replies.describe("Which replies are graded."),
 });
 
-/** A rubric judge in the configuration. */
 export const rubricEntry: JudgeEntry = {
   schema: Entry,
   read: ({ rubric, replies }: z.infer<typeof Entry>, files) => ({

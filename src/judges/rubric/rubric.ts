@@ -59,7 +59,6 @@ export type GradeCounts = {
   distribution: Record<string, number>;
 };
 
-/** Counts some grades. */
 export function countGrades({ levels }: Rubric, graded: readonly Graded[]): GradeCounts {
   const grades = graded.flatMap((one) => (one.ok ? one.grade : []));
   const count = (level: string): number => grades.filter((grade) => grade === Number(level)).length;

@@ -38,7 +38,6 @@ const Entry = z.object({
   ...TaxonomyOptions.pick({ reflection_mode: true, max_trace_chars: true, max_output_tokens: true }).shape,
 });
 
-/** A taxonomy judge in the configuration. */
 export const taxonomyEntry: JudgeEntry = {
   schema: Entry,
   read: (entry: z.infer<typeof Entry>, files) => ({

@@ -21,7 +21,6 @@ export const MODE_NAMES = [
 ] as const;
 export type ModeName = (typeof MODE_NAMES)[number];
 
-/** How Reflection is put to a model. */
 export const ReflectionMode = z.enum(["two_call", "single_call"]);
 
 /** What a run of a taxonomy judge is told. */
@@ -117,7 +116,6 @@ export interface OneCall<Answer extends object, Result> {
   blind?: true;
 }
 
-/** A stage whose one frame holds its result. */
 export type ResultStage<Result> = Stage<TaxonomyOptions, ResultFrame<Result>>;
 
 /** The stage that puts a question once, and stores its checked answer as a frame named after it. */
@@ -168,7 +166,6 @@ export function oneCallStage<Answer extends object, Result>(
   };
 }
 
-/** One of the taxonomy judges. */
 export interface Mode<Result> {
   /** The last of them holds the result. */
   stages(options: TaxonomyOptions): readonly [...Stage<TaxonomyOptions>[], ResultStage<Result>];

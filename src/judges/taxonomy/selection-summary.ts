@@ -29,7 +29,6 @@ const SummarisedPoint = z.object({
 /** What the summary reads of a failure point. */
 export type SummarisedPoint = z.infer<typeof SummarisedPoint>;
 
-/** Failure points to summarise, checked. */
 export function pointsFrom(given: unknown): SummarisedPoint[] {
   const parsed = z
     .object({ failure_points: z.array(SummarisedPoint) })

@@ -26,7 +26,6 @@ function messagesIn(session: unknown): OpenCodeMessage[] {
     .map(({ info, parts }) => ({ info: fieldsOf(info), parts: itemsOf(parts).map(fieldsOf) }));
 }
 
-/** What `opencode export` writes. */
 export const openCodeExports: Reader = {
   name: "OpenCode",
   recognises: isExport,

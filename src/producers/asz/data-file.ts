@@ -47,14 +47,12 @@ const AszRecord = z.object({
 /** One line of an agent's own log, as asz keeps it. */
 export type AszRecord = z.infer<typeof AszRecord>;
 
-/** An `sd/1` file. */
 export interface AszDataFile extends z.infer<typeof Header> {
   /** Of the whole file as it was first written, before any retention. */
   digest: string;
   records: AszRecord[];
 }
 
-/** Reads and verifies an `sd/1` file. */
 export function readDataFile(bytes: Buffer): AszDataFile {
   const { header: first, body, seal } = unseal(bytes);
   const header = parsed(Header, first, 1);

@@ -16,7 +16,6 @@ export interface Sealed {
 
 const Seal = z.object({ t: z.enum(["end", "commit"]), digest: z.string() });
 
-/** Refuses a file. */
 export function refuse(why: string): never {
   throw new AssizeError("bad_input", why);
 }

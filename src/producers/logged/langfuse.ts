@@ -19,7 +19,6 @@ import { conversationsOfCalls, type LoggedCall, promptOf, Requests, type Said } 
 
 const OBSERVATION = /^(GENERATION|SPAN|EVENT|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/;
 
-/** A trace or an observation. */
 interface Row {
   fields: Fields;
   file: InputFile;

@@ -12,7 +12,6 @@ export const EVENT_STEP = "event/";
 
 type Logged = Pick<Span, "id" | "start" | "end"> & AgentEvent;
 type Tool = Extract<Logged, { kind: "tool" }>;
-/** A step, and the moment by which it is ordered. */
 type Placed = [at: number, step: RecordedStep];
 
 const idOf = ({ id }: Pick<Span, "id">): string => EVENT_STEP + id;

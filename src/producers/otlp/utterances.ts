@@ -27,7 +27,6 @@ export function isOutput({ kind }: Utterance): boolean {
 /** Stands for words that were not sent. */
 export const HIDDEN = "[hidden by the instrumentation]";
 
-/** A value as text. */
 export function asText(value: unknown): string {
   if (value === "__REDACTED__") return HIDDEN;
   return typeof value === "string" ? value : value == null ? "" : JSON.stringify(value);

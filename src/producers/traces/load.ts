@@ -10,7 +10,6 @@ import { logTrace } from "./logs.ts";
 import { recordTrace, TRAJECTORY_FIELDS } from "./records.ts";
 import { readItems, recordsOf } from "./records-of.ts";
 
-/** What one file holds. */
 export interface TraceFile {
   file: string;
   traces: Trace[];

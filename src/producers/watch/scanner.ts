@@ -7,7 +7,6 @@ import type { InputFile, Problem, Reader } from "../reader.ts";
 import { passedOver, readerOf } from "../recognise.ts";
 import { jsonFilesUnder } from "../walk.ts";
 
-/** A file as a scan saw it. */
 export interface ScannedFile {
   path: string;
   /** Of its cursor. */
@@ -26,7 +25,6 @@ export interface RecognisedFile extends ScannedFile {
   head: LogHead | undefined;
 }
 
-/** The key of a path's cursor. */
 export function cursorKey(path: string): string {
   return derivedId(path);
 }

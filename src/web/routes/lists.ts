@@ -15,7 +15,6 @@ const Found = z.object({
   behind: z.boolean().describe("Changes wait to be counted, so some conversations may be missing."),
 });
 
-/** The stored conversations. */
 export function conversationRoutes(): Route[] {
   return [
     route({
@@ -55,7 +54,6 @@ export function auditRoutes(): Route[] {
 
 const Place = z.array(z.union([z.string(), z.int()]));
 
-/** The tables for analytics. */
 export function tableRoutes(): Route[] {
   return TABLE_NAMES.map((table) => tableRoute(table));
 }

@@ -17,7 +17,6 @@ const Asked = z.object({ request_id: z.string(), run_id: z.string() });
 const FOUND = { description: "The run, with the stages that have ended.", schema: RunRecord };
 const NOT_FOUND = { description: "There is no such conversation, round or run.", schema: Fault };
 
-/** Asking for runs, and reading them. */
 export function runRoutes(): Route[] {
   return [
     route({

@@ -42,7 +42,6 @@ function estimateOf({ confidence, sure }: Pick<FindingFigures, "confidence" | "s
   return { confidence: confidence ?? null, sure: sure === undefined ? null : Number(sure) };
 }
 
-/** A run's row. */
 export function runRow({ conversation, counted }: ConversationTotals, run: RunFigures) {
   const [waste, judging] = [wasteOf(run.waste, run.result), costOf(run.judging)];
   const conduct = run.findings.filter(({ kind }) => kind === "conduct");
@@ -78,7 +77,6 @@ export function runRow({ conversation, counted }: ConversationTotals, run: RunFi
   };
 }
 
-/** The rows of what a run found, if it counts. */
 export function findingRows({ conversation, counted }: ConversationTotals, run: RunFigures) {
   if (!counted.some(({ id }) => id === run.id)) return [];
   return run.findings.map(
@@ -100,7 +98,6 @@ export function findingRows({ conversation, counted }: ConversationTotals, run: 
   );
 }
 
-/** The rows of a run's verdicts, if it counts. */
 export function verdictRows({ conversation, counted }: ConversationTotals, run: RunFigures) {
   if (!counted.some(({ id }) => id === run.id)) return [];
   return (run.verdicts ?? []).map(({ name, item, label, score, error = null, ...estimate }, index) => ({

@@ -23,7 +23,6 @@ const PLACE = [
 
 const parsed = <T>(rows: readonly { body: string }[]): T[] => rows.map(({ body }) => parseStored<T>(body));
 
-/** The tables of the totals. */
 export function totalsTables(db: Db): Totals {
   const calls = db.selectFrom("model_calls").select("body");
   return {

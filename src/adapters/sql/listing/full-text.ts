@@ -16,7 +16,6 @@ const INDEX = "insert into listing_terms (rowid, facets, words) values (new.id, 
 const UNINDEX = `insert into listing_terms (listing_terms, rowid, facets, words)
   values ('delete', old.id, old.facets, old.words);`;
 
-/** SQLite's FTS5. */
 export const FTS5: FullText = {
   create: [
     `create virtual table listing_terms using fts5(

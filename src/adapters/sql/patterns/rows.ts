@@ -9,7 +9,6 @@ export type SumsRow = Omit<PatternSums, "money" | "lost"> & { nanos: number; los
 
 type Place = { judged_by: JudgedBy; pattern: string; day: string; model: string; currency: string };
 
-/** The tables of the patterns. */
 export interface PatternSchema {
   patterns: ReturnType<typeof patternRow>;
   /** The conversations whose words a pattern's title or suggestion may hold. */

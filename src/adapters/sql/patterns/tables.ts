@@ -9,7 +9,6 @@ import { findingFrom, findingRow, memberFrom, memberRow, patternFrom, patternRow
 const IS_WAITING = sql<boolean>`pattern is null and text is not null`;
 const PLACE = ["attribute", "value", "model", "judged_by", "pattern", "day", "currency"] as const;
 
-/** The tables of the patterns. */
 export function patternTables(db: Db): Patterns {
   const patterns = db.selectFrom("patterns").selectAll();
   const findings = db.selectFrom("pattern_findings").selectAll();

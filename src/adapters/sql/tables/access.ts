@@ -2,7 +2,6 @@ import type { Audit, SignIns, StoredToken, Tokens } from "../../../core/ports/ac
 import { insert } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
-/** The `sign_ins` table. */
 export function signIns(db: Db): SignIns {
   return {
     async add(digest, endsAt, principal) {
@@ -31,7 +30,6 @@ export function signIns(db: Db): SignIns {
   };
 }
 
-/** The `tokens` table. */
 export function tokens(db: Db): Tokens {
   const all = db.selectFrom("tokens").selectAll();
   return {
@@ -60,7 +58,6 @@ function tokenOf({ id, space, role, name, created_at, revoked_at }: Schema["toke
   return { id, space, role, name: name ?? undefined, createdAt: created_at, revokedAt: revoked_at ?? undefined };
 }
 
-/** The `audit` table. */
 export function audit(db: Db): Audit {
   return {
     add: (entries) =>

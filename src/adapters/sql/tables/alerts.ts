@@ -3,7 +3,6 @@ import { bodiesOf, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 import { everySpace } from "../space-plugin.ts";
 
-/** The `alerts` table. */
 export function alerts(db: Db): Alerts {
   const all = db.selectFrom("alerts").select("body");
   return {

@@ -8,7 +8,6 @@ import { DEFAULT_SPACE } from "../../../core/spaces.ts";
 import { inBatches, insertNew, upsert } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
-/** The `calls` and `work` tables. */
 export function calls(db: Db): Calls {
   const all = db.selectFrom("calls").select("body");
   return {
@@ -107,7 +106,6 @@ function fromRow({ body }: { body: string }): Call {
   return { space: DEFAULT_SPACE, flow: `${DEFAULT_SPACE}/`, ...JSON.parse(body) };
 }
 
-/** The `answers` table. */
 export function answers(db: Db): Answers {
   return {
     async latest(conversation, keys) {

@@ -6,7 +6,6 @@ import type { Db, Schema } from "../schema.ts";
 
 type Row = Selectable<Schema["conversations"]>;
 
-/** The `conversations` table. */
 export function conversations(db: Db): Conversations {
   const all = db.selectFrom("conversations").selectAll();
   return {

@@ -6,7 +6,6 @@ import type { Db } from "../schema.ts";
 
 const NAMED = /"conversation"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/]|\\u[\da-fA-F]{4}){1,512}")/gu;
 
-/** The `dead_letters` table. */
 export function deadLetters(db: Db): DeadLetters {
   return {
     async add({ value, ...letter }) {

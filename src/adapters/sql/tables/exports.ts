@@ -3,7 +3,6 @@ import type { Exports, PendingExport } from "../../../core/ports/exports.ts";
 import { insert, whereIn } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
-/** The `exports` table. */
 export function exportQueue(db: Db): Exports {
   return {
     add: (pending) => insert(db, "exports", pending.map(toRow)),

@@ -3,7 +3,6 @@ import type { Orders } from "../../../core/ports/store.ts";
 import { bodiesOf, upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
-/** The `orders` table. */
 export function orders(db: Db): Orders {
   return {
     get: async (ids) => bodiesOf(await whereIn(db.selectFrom("orders").select("body"), "id", ids)),
@@ -25,7 +24,6 @@ export function orders(db: Db): Orders {
   };
 }
 
-/** The `command_runs` table. */
 export function commandRuns(db: Db): CommandRuns {
   return {
     of: (command) =>

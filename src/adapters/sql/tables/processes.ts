@@ -2,7 +2,6 @@ import type { Cursors, Processes } from "../../../core/ports/operations.ts";
 import { bodiesOf, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
-/** The `processes` table. */
 export function processes(db: Db): Processes {
   return {
     async save(record, endsAt) {
@@ -25,7 +24,6 @@ export function processes(db: Db): Processes {
   };
 }
 
-/** The `cursors` table. */
 export function cursors(db: Db): Cursors {
   return {
     of: async (watcher) =>

@@ -4,7 +4,6 @@ import type { Db } from "../schema.ts";
 
 const KEPT_MS = 24 * 60 * 60 * 1000;
 
-/** The `receipts` table. */
 export function receipts(db: Db): Receipts {
   return {
     async add(added, now) {

@@ -57,7 +57,6 @@ interface CheckOutput extends Record<"testsFailed" | "failed" | "didNotRun" | "n
   endsWell: boolean;
 }
 
-/** What a check's output says of itself. */
 export function readCheckOutput(output: string): CheckOutput {
   // Some agents record a shell's output inside JSON, where a line break is two characters.
   const lines = withoutColours(output)

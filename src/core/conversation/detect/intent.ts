@@ -46,7 +46,6 @@ export function ownWords(text: string): string {
   return typed || foldWhitespace(Array.from(text.matchAll(COMMAND_TAGS), ([, inner]) => inner).join(" "));
 }
 
-/** What an input plainly is. */
 export function intentOf(text: string): Intent {
   const own = ownWords(text);
   if (NOTICE.test(own) || (own === "" && text.trim() !== "")) return "notice";

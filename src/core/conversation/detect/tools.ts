@@ -3,9 +3,7 @@ import type { Conversation } from "../conversation.ts";
 import { type Step, type StepOf, textOf } from "../step.ts";
 import { type Command, commandsOf, commandsOfArguments } from "./shell.ts";
 
-/** The agent's request to a tool. */
 export type ToolCallStep = StepOf<"tool_call">;
-/** What a tool returned. */
 export type ToolResultStep = StepOf<"tool_result">;
 
 const EDITING_TOOL =
@@ -26,7 +24,6 @@ const PLAN = /[/\\]\.claude[/\\]plans[/\\]/;
 const EXIT_CODE =
   /^(?:Exit code:?|Process exited with code|\[?(?:The )?[Cc]ommand (?:finished|completed) with exit code) (-?\d+)|<(?:returncode|exit_code)>(-?\d+)<|"(?:exit_code|returncode)": ?(-?\d+)/m;
 
-/** One of a call's arguments. */
 export function argumentOf({ input }: ToolCallStep, name: string): unknown {
   return typeof input === "object" && input !== null ? Reflect.get(input, name) : undefined;
 }

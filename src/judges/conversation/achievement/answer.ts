@@ -10,7 +10,6 @@ export type CriterionState = z.infer<typeof CriterionState>;
 export const ClaimState = z.enum(["supported", "contradicted", "no_evidence"]);
 export type ClaimState = z.infer<typeof ClaimState>;
 
-/** What a verdict rests on. */
 export const VerdictBasis = z.enum([
   "person_accepted",
   "observed_result",
@@ -109,7 +108,6 @@ export const TargetAnswer = z
   .meta({ required: ["target", "account", "audit", "criteria", "confidence", "basis", "note"] });
 export type TargetAnswer = z.infer<typeof TargetAnswer>;
 
-/** What one call says. */
 export const AchievementAnswer = z.object({ targets: z.array(TargetAnswer) });
 export type AchievementAnswer = z.infer<typeof AchievementAnswer>;
 

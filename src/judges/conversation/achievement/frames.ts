@@ -59,7 +59,6 @@ export interface Rework extends Pick<ReworkAnswer, "by" | "cause" | "note"> {
   redo: Citation;
 }
 
-/** One line of the account of what was done. */
 export interface AccountLine extends Pick<AccountAnswer, "kind" | "text"> {
   cite: Citation[];
   /** For `files`: the ids of its operations. */

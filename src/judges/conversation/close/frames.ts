@@ -87,7 +87,6 @@ export interface OperationFrame extends Operation {
   targets: string[];
 }
 
-/** How an earlier stage ended. */
 export interface StageFrame {
   t: "stage";
   stage: string;
@@ -101,7 +100,6 @@ export interface JudgedCallsFrame {
   steps: string[];
 }
 
-/** What the close finds. */
 export type CloseFrame = StageFrame | JudgedCallsFrame | OutcomeFrame | CostFrame | OperationFrame | FindingFrame;
 
 /** How a goal ended: as its main target did or, without one, as its most severe member. */

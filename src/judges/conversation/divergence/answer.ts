@@ -41,7 +41,6 @@ export type Cause = z.infer<typeof Cause>;
 export const DepartureAnswer = FindingAnswer.extend({ conclusion: z.string(), cite: z.array(Cited), cause: Cause });
 export type DepartureAnswer = z.infer<typeof DepartureAnswer>;
 
-/** What one call says. */
 export const DivergenceAnswer = z.object({
   comparisons: z.array(ComparisonAnswer),
   rollbacks: z.array(RollbackAnswer),
@@ -90,5 +89,4 @@ export interface DepartureFrame extends FindingFrame, Pick<DepartureAnswer, "con
   looked?: StepsOpened;
 }
 
-/** What the divergence stage finds. */
 export type DivergenceFrame = ComparisonFrame | RollbackFrame | DepartureFrame;

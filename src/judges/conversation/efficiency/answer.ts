@@ -47,5 +47,4 @@ export interface LabelFrame {
   cite: Citation[];
 }
 
-/** What the efficiency stage finds. */
 export type EfficiencyFrame = LabelFrame | FindingFrame;

@@ -10,7 +10,6 @@ import { subtasksIn } from "../subtasks/answer.ts";
 import type { EfficiencyAnswer, EfficiencyTask, LabelFrame, PartAnswer, TalkSlice } from "./answer.ts";
 import { stepsOf } from "./material.ts";
 
-/** What one call found. */
 export interface EfficiencyReview {
   labels: LabelFrame[];
   findings: Finding[];

@@ -40,7 +40,6 @@ function widthOf(conversation: Conversation, step: Step): number {
   }
 }
 
-/** The steps of a slice. */
 export function stepsOf(conversation: Conversation, { talk, start, end }: TalkSlice): readonly Step[] {
   return conversation.talk(talk)?.steps.slice(start, end) ?? [];
 }

@@ -18,7 +18,6 @@ export const ConclusionAnswer = z.object({
 });
 export type ConclusionAnswer = z.infer<typeof ConclusionAnswer>;
 
-/** What one call says. */
 export const ReferenceAnswer = z.object({ conclusions: z.array(ConclusionAnswer) });
 export type ReferenceAnswer = z.infer<typeof ReferenceAnswer>;
 
@@ -59,5 +58,4 @@ export interface SourceFrame extends Manifest {
   lines: number;
 }
 
-/** What the reference stage finds. */
 export type ReferenceFrame = SourceFrame | ConclusionFrame;

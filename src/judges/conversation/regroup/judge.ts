@@ -15,7 +15,6 @@ import instructions from "./regroup.md";
 /** Where a target was placed: in a goal, on the word of an input, or in none. One that was not placed has no entry. */
 type Places = ReadonlyMap<Member, { goal: string; cite: Citation } | null>;
 
-/** The id of the person's goal at an index. */
 const goalId = (index: number): string => `P${index + 1}`;
 
 /** The person's goals, each with the targets that their own inputs place in it, set against the judge's goals. */

@@ -51,7 +51,6 @@ export function citeCheck({ result, line }: Check): Cited {
   return { step: labelOf(result), quote: line };
 }
 
-/** The commands of some checks, for a sentence. */
 export function commandsText(checks: readonly Check[]): string {
   return checks.map(({ command }) => commandText(command)).join(" and ");
 }

@@ -17,7 +17,6 @@ export const SubtaskAnswer = z.object({
 });
 export type SubtaskAnswer = z.infer<typeof SubtaskAnswer>;
 
-/** What one call says. */
 export const SubtasksAnswer = z.object({ subtasks: z.array(SubtaskAnswer) });
 export type SubtasksAnswer = z.infer<typeof SubtasksAnswer>;
 

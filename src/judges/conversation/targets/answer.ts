@@ -63,7 +63,6 @@ export const TargetsAnswer = z.object({
 });
 export type TargetsAnswer = z.infer<typeof TargetsAnswer>;
 
-/** A target as the scan carries it. */
 export interface KnownTarget extends Pick<TargetFrame, "id" | "statement" | "criteria" | "status" | "goal"> {
   /** How many criteria it has. Shortening can leave fewer in `criteria`. */
   criteriaMade: number;
@@ -71,7 +70,6 @@ export interface KnownTarget extends Pick<TargetFrame, "id" | "statement" | "cri
   touched: number;
 }
 
-/** A goal as the scan carries it. */
 export interface KnownGoal {
   id: string;
   statement: string;

@@ -53,7 +53,6 @@ export interface GoalFrame {
   cite: Citation[];
 }
 
-/** What the targets stage finds. */
 export type TargetsFrame = InputFrame | TargetFrame | GoalFrame;
 
 /** The criteria that a target is judged by: those that the person did not drop. */

@@ -10,7 +10,6 @@ import type { Class, OutcomeFrame } from "../close/frames.ts";
 
 const mark = (text: string, tone: Tone): Mark => ({ text, tone });
 
-/** Each class as a report words it. */
 export const CLASS_WORDS: Record<Class, Mark> = {
   contradicted: mark("Contradicted", "bad"),
   reverted: mark("Reverted", "bad"),
@@ -23,7 +22,6 @@ export const CLASS_WORDS: Record<Class, Mark> = {
   replaced: mark("Replaced", "quiet"),
 };
 
-/** Each state of a criterion or a claim as a report words it. */
 export const STATE_WORDS: Record<CriterionState | ClaimState, Mark> = {
   met: mark("Met", "good"),
   not_met: mark("Not met", "bad"),

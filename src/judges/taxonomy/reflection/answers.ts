@@ -93,7 +93,6 @@ export const CausalRelation = z.object({
 });
 export type CausalRelation = z.infer<typeof CausalRelation>;
 
-/** The codes of one failure point. */
 export const Codes = z.object({
   taxonomy_mappings: z
     .array(

@@ -87,7 +87,6 @@ function roundUp(value: number, whole = false): number {
   return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= value) ?? 10);
 }
 
-/** What each colour means. */
 export function legend(series: readonly Series[]): Html {
   return html`<ul class="legend">${series.map(({ name, paint }) => html`<li><i class="${paint}"></i>${name}</li>`)}</ul>`;
 }

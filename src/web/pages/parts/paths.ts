@@ -14,15 +14,12 @@ export function withQuery(path: string, parameters: Parameters): string {
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-/** Where the conversations that match some filters are listed. */
 export const listPath = (filters: Parameters): string => withQuery("/conversations", filters);
 
-/** Where a conversation's page is. */
 export function conversationPath(id: string): string {
   return `/conversations/${encodeURIComponent(id)}`;
 }
 
-/** Where a run's page is. */
 export function runPath(conversation: string, run: number): string {
   return `${conversationPath(conversation)}/runs/${run}`;
 }

@@ -48,7 +48,6 @@ function anchorOf(id: string): string {
 /** A card's heading is of the second level until some section has had a title. */
 type Heading = "h2" | "h3";
 
-/** Sections as markup. */
 export function sectionsHtml(sections: readonly Section[], controls: ReportControls): Content {
   let heading: Heading = "h2";
   return sections.map((part) => {

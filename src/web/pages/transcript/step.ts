@@ -14,7 +14,6 @@ const AROUND = 200;
 /** The id of the place in an opened step where its quotation starts, which may be far down. */
 export const QUOTATION = "quotation";
 
-/** How one step is shown. */
 export interface StepDisplay {
   /** Where it is shown whole. A file has no such place. */
   path?: string;
@@ -124,7 +123,6 @@ function roleOf(conversation: Conversation, step: Step): string {
   }
 }
 
-/** A stretch of a text. */
 export type TextRange = readonly [start: number, end: number];
 
 /** Where a quotation stands in a text. It was kept with its whitespace folded, and may have been cut short. */
