@@ -3,7 +3,7 @@ import type { ComparedCase } from "../core/agreement/agreement.ts";
 import { type Joined, judgeText } from "../core/agreement/comparison.ts";
 import { caseKeyOf, isRight } from "../core/agreement/labels.ts";
 import { DRAFTING_JUDGE, type Lessons } from "../core/agreement/lessons.ts";
-import { halvesOf, type Pairing, pairingOf } from "../core/agreement/pairing.ts";
+import { halvesOf, type Pairing, pairingOf, unitOf } from "../core/agreement/pairing.ts";
 import { distinct } from "../core/collections.ts";
 import type { Conversation } from "../core/conversation/conversation.ts";
 import { AssizeError } from "../core/errors.ts";
@@ -16,6 +16,7 @@ import { clip, counted } from "../core/text.ts";
 import { judgeOfType } from "../judges/index.ts";
 import { materialOf } from "./conversations.ts";
 import { documentOrder } from "./documents.ts";
+import { labelledVerdicts } from "./labels.ts";
 import type { Assize } from "./open.ts";
 import { comparable, hasFixedItems } from "./results.ts";
 import type { OrderDraft } from "./run-by-hand.ts";
@@ -32,6 +33,8 @@ export interface Alignment extends Pick<Joined, "judge" | "standard" | "evaluato
 type MakeRuns = (drafts: readonly OrderDraft[]) => AsyncIterable<RunRecord>;
 
 const FEWEST_LABELS = 10;
+/** The most that the drafter is asked to add. */
+const DRAFT_WORDS = 400;
 const SHOWN = { disagreements: 24, agreements: 16, recordBytes: 80_000, reasonBytes: 600, taskBytes: 8000 };
 
 /** The one judge to teach: of those that a model answered for, the variant that is configured, by its most labelled verdict. */
@@ -44,34 +47,59 @@ export function pupilAmong({ config }: Assize, sides: readonly Joined[]): Joined
   const [pupil] = able.sort((a, b) => isInUse(b) - isInUse(a) || b.cases.length - a.cases.length);
   if (pupil && pupil.cases.length >= FEWEST_LABELS) return pupil;
   const has = pupil ? `${judgeText(pupil.judge, pupil.standard)} has ${pupil.cases.length}` : "there are none";
-  const how = "Label some at /review under `serve`, or give --labels FILE.";
+  const how = sides.some((side) => "labels" in side.reference && !hasFixedItems(side))
+    ? "A file of labels on targets counts once `agreement --save` has stored it: then leave out --labels."
+    : "Label some at /review under `serve`, or give --labels FILE.";
   throw new AssizeError("not_found", `it takes ${FEWEST_LABELS} labels on a model's verdicts, and ${has}. ${how}`);
 }
 
-/** Drafts guidance from half of a judge's labelled cases, and judges the rest again with it. All its runs are annexes, which count nowhere. */
-export async function align(assize: Assize, pupil: Joined, makeRuns: MakeRuns, drafter?: string): Promise<Alignment> {
-  const { judge, standard, evaluator, verdict } = pupil;
-  const { drafting, heldOut } = halvesOf(pupil.cases.filter(({ state }) => state !== "failed"));
+/** The halves of a judge's labelled cases, and the runs that they lead to. Making it asks no model and stores nothing. */
+async function planFor(assize: Assize, pupil: Joined, drafter: string | undefined) {
+  const { labels } = assize.store;
+  // A file of labels does not say which of its conversations the queue has drawn.
+  const drawn = (await labelledVerdicts(assize, "random")).filter(({ run }) => run.spec.type === pupil.type);
+  const draws = new Map(drawn.map(({ label, asked }) => [caseKeyOf(asked.judgment), label.draw]));
+  const cases = pupil.cases
+    .filter(({ state }) => state !== "failed")
+    .map((one) => ({ ...one, draw: draws.get(caseKeyOf(one)) }));
+  const { drafting, heldOut } = halvesOf(pupil.type, cases, await labels.draftedBefore());
   const wrong = drafting.filter((one) => !isRight(one));
   if (wrong.length === 0 || heldOut.length === 0) {
     const why =
       wrong.length === 0
         ? `the judge agrees with all ${counted(drafting.length, "label")} that guidance is drafted from`
-        : "all the labels are of one conversation";
-    throw new AssizeError("not_found", `there is nothing to teach: ${why}. Label more.`);
+        : "no label would be left to measure the draft on";
+    throw new AssizeError("not_found", `there is nothing to teach: ${why}. Label more conversations.`);
   }
   const shown = [...wrong.slice(0, SHOWN.disagreements), ...drafting.filter(isRight).slice(0, SHOWN.agreements)];
+  const judged: Run[] = [];
+  for (const one of new Map(heldOut.map((one) => [one.conversation, one])).values())
+    judged.push(await findStoredRun(assize, one.conversation, one.run));
+  const trials = (guidance: string) => judged.map((run) => trialOrder(assize, run, guidance));
+  return { drafting, heldOut, wrong, draft: await draftOrder(assize, pupil, shown, drafter), trials };
+}
+
+/** The runs that `align` would make, with filler for the words that are yet to be drafted. */
+export async function alignmentOrders(assize: Assize, pupil: Joined, drafter?: string): Promise<OrderDraft[]> {
+  const { draft, trials } = await planFor(assize, pupil, drafter);
+  return [draft, ...trials((pupil.guidance ?? "") + " words".repeat(DRAFT_WORDS))];
+}
+
+/** Drafts guidance from half of a judge's labelled cases, and judges the rest again with it. All its runs are annexes, which count nowhere. */
+export async function align(assize: Assize, pupil: Joined, makeRuns: MakeRuns, drafter?: string): Promise<Alignment> {
+  const { judge, type, standard, evaluator, verdict } = pupil;
+  const { drafting, heldOut, wrong, draft, trials } = await planFor(assize, pupil, drafter);
   let guidance = "";
-  for await (const { summary } of makeRuns([await draftOrder(assize, pupil, shown, drafter)]))
+  for await (const { summary } of makeRuns([draft]))
     guidance = withoutComments(`${summary.guidance ?? ""}`.replace(/[^\P{C}\n\t]/gu, ""));
   if (!guidance) throw new AssizeError("unavailable", "the model drafted no guidance.");
+  // The whole half, shown or not: without only the errors that were shown, what is left would flatter too.
+  const units = drafting.map((one) => ({ conversation: one.conversation, unit: unitOf(type, one) }));
+  await assize.store.labels.saveDrafting(units, assize.clock.now());
 
-  const trials: OrderDraft[] = [];
-  for (const one of new Map(heldOut.map((one) => [one.conversation, one])).values())
-    trials.push(trialOrder(assize, await findStoredRun(assize, one.conversation, one.run), guidance));
   const labels = new Map(heldOut.map((one) => [caseKeyOf(one), one.expected]));
   const after: ComparedCase[] = [];
-  for await (const { run_id } of makeRuns(trials))
+  for await (const { run_id } of makeRuns(trials(guidance)))
     for (const run of await assize.store.runs.get([run_id]))
       for (const judgment of comparable(run).verdicts.get(verdict)?.judgments ?? []) {
         const expected = labels.get(caseKeyOf(judgment));

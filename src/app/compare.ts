@@ -18,7 +18,7 @@ import type { Days } from "../core/ports/analytics.ts";
 import type { Cohort, JudgedConversation } from "../core/ports/cohorts.ts";
 import { variantIn } from "../core/run/guidance.ts";
 import { counted } from "../core/text.ts";
-import { correctedFailures } from "./corrected-rates.ts";
+import { correctedFailures, randomSample } from "./corrected-rates.ts";
 import type { Assize } from "./open.ts";
 
 /** Asks whether the conversations of B are worse than those of A. */
@@ -69,7 +69,8 @@ export async function compareCohorts(assize: Assize, question: CohortQuestion): 
     throw new AssizeError("not_found", message);
   }
   const [ownA, ownB] = split(chosen.own);
-  const [trueA, trueB] = [await correctedFailures(assize, ownA), await correctedFailures(assize, ownB)];
+  const sample = await randomSample(assize);
+  const [trueA, trueB] = [await correctedFailures(assize, sample, ownA), await correctedFailures(assize, sample, ownB)];
   const [usedA, usedB] = [unbiased(ownA), unbiased(ownB)];
   const compared = metricsOf(usedA, usedB, metrics);
   const { cohorts, patterns } = assize.store;

@@ -1,53 +1,97 @@
-import { isForDrafting } from "../core/agreement/pairing.ts";
-import { indexableName } from "../core/analytics/sums.ts";
-import { groupBy, sumOf } from "../core/collections.ts";
+import { isForDrafting, unitOf } from "../core/agreement/pairing.ts";
+import { distinct, groupBy } from "../core/collections.ts";
 import { unbiased } from "../core/compare/comparison.ts";
 import { type CorrectedRate, correctedRate, FEWEST_RANDOM_LABELS, type Prediction } from "../core/compare/corrected.ts";
 import type { JudgedConversation } from "../core/ports/cohorts.ts";
 import { ALL_MODELS, FIRST_STANDARD, type Overview, type OverviewFilter } from "../core/ports/overview.ts";
 import { variantIn } from "../core/run/guidance.ts";
-import { evaluatorNameOf, type RunSpec } from "../core/run/spec.ts";
 import { labelledVerdicts } from "./labels.ts";
 import type { Assize } from "./open.ts";
+import { mainVerdicts } from "./review.ts";
 
-/** Runs by hand that cover less of what the judge in view has judged are taken to be of chosen conversations. */
-const LEAST_COVERED = 0.75;
+/** What the random queue has been told of whole conversations, and the order in which it draws them. */
+export async function randomSample(assize: Assize) {
+  const drawn = (await labelledVerdicts(assize, "random"))
+    .filter(({ asked }) => asked.name === "success")
+    .sort((a, b) => a.label.labelledAt - b.label.labelledAt);
+  if (drawn.filter(({ label }) => label.answer).length < FEWEST_RANDOM_LABELS) return undefined;
+  const latest = new Map(drawn.map((one) => [one.label.conversation, one]));
+  return { latest, order: await assize.store.labels.drawOrder() };
+}
+type Sample = NonNullable<Awaited<ReturnType<typeof randomSample>>>;
+type Drawn = Awaited<ReturnType<typeof labelledVerdicts>>[number];
 
-/** The share of some judged conversations that failed, corrected by the labels that the review queue drew at random. */
+/** The share of some judged conversations that failed, corrected by those labels that are a random sample of them. */
 export async function correctedFailures(
   assize: Assize,
+  sample: Sample | undefined,
   judged: readonly JudgedConversation[],
 ): Promise<CorrectedRate | undefined> {
-  const drawn = (await labelledVerdicts(assize, "random"))
-    .filter(({ label, asked }) => asked.name === "success" && label.answer)
-    .sort((a, b) => a.label.labelledAt - b.label.labelledAt);
-  const latest = new Map(drawn.map((one) => [one.label.conversation, one]));
-  const bases = latest.size > 0 ? await assize.store.labels.bases() : [];
-  const judgedBy = (judge: string, evaluator: string, variant: RunSpec["variant"]) =>
-    sumOf(
-      bases.filter((one) => one.judge === judge && one.evaluator === evaluator && variantIn(one.standard) === variant),
-      ({ conversations }) => conversations,
-    );
+  return sample && correctedRate(await predictionsOf(assize, sample, judged));
+}
 
-  async function labelOf(one: JudgedConversation): Promise<number | undefined> {
-    const { conversation, judge, evaluator, standard, head_round } = one;
-    const found = latest.get(conversation);
-    if (!found) return undefined;
-    const { label, run } = found;
-    // Guidance may have been drafted from this label, and would then seem to err less than it does.
-    const variant = variantIn(standard);
-    if (variant && variant !== run.spec.variant && isForDrafting(label.draw ?? 0)) return undefined;
-    const drawnAmong = judgedBy(run.spec.judge, indexableName(evaluatorNameOf(run.spec)), run.spec.variant);
-    if (run.trigger.by === "hand" && drawnAmong < LEAST_COVERED * judgedBy(judge, evaluator, variant)) return undefined;
-    const isCurrent = await isOnlyFeedback(assize, conversation, run.head.round, head_round);
-    return isCurrent ? Number(label.answer?.includes("failed")) : undefined;
+async function predictionsOf(
+  assize: Assize,
+  sample: Sample,
+  all: readonly JudgedConversation[],
+): Promise<Prediction[]> {
+  const judged = new Map(unbiased(all).flatMap((one) => (one.failed === null ? [] : [[one.conversation, one]])));
+  const drawn = await drawnAmong(assize, sample, judged);
+  const variants = distinct([...judged.values()].flatMap(({ standard }) => variantIn(standard) ?? []));
+  const flattering = await draftedFrom(assize, drawn, variants);
+  const labels = new Map<string, number>();
+  for (const one of drawn) {
+    const { answer, conversation } = one.label;
+    const now = judged.get(conversation)?.head_round ?? 0;
+    if (answer && !flattering.has(one) && (await isOnlyFeedback(assize, conversation, one.run.head.round, now)))
+      labels.set(conversation, Number(answer.includes("failed")));
   }
+  return [...judged.values()].map(({ conversation, failed, sample }) => ({
+    judged: Number(failed !== 0),
+    label: labels.get(conversation),
+    weight: 1 / sample,
+  }));
+}
 
-  const predictions: Prediction[] = [];
-  for (const one of unbiased(judged))
-    if (one.failed !== null)
-      predictions.push({ judged: Number(one.failed > 0), label: await labelOf(one), weight: 1 / one.sample });
-  return correctedRate(predictions);
+/**
+ * The labels that a draw among just these conversations would have asked for. A queue of only some of them passes over the
+ * rest, and no label after such a gap counts until it is filled. A conversation that ended after a policy or a backfill
+ * judged the labelled one is no gap: it is new. But nothing says that runs by hand are like later ones.
+ */
+async function drawnAmong(
+  { store }: Assize,
+  { latest, order }: Sample,
+  judged: ReadonlyMap<string, JudgedConversation>,
+): Promise<Drawn[]> {
+  const drawn: Drawn[] = [];
+  let earliestGap = Number.POSITIVE_INFINITY;
+  for (const { conversation, updatedAt } of order) {
+    const [own, found] = [judged.get(conversation), latest.get(conversation)];
+    if (!own) continue;
+    if (found) {
+      const isChosen = ["hand", "request"].includes(found.run.trigger.by);
+      if (earliestGap > (isChosen ? Number.MAX_VALUE : found.run.openedAt)) drawn.push(found);
+    } else if (updatedAt < earliestGap) {
+      const runs = await store.runs.of(conversation, { number: own.run });
+      if (runs.flatMap(mainVerdicts).length > 0) earliestGap = updatedAt;
+    }
+  }
+  return drawn;
+}
+
+/**
+ * The labels that guidance may have been drafted from, on which the judge would seem to err less than it does. With them go
+ * the earlier ones of their half, since a file of labels for `align` may have held only the errors among those.
+ */
+async function draftedFrom(
+  { store }: Assize,
+  drawn: readonly Drawn[],
+  variants: readonly string[],
+): Promise<Set<Drawn>> {
+  const units = await Promise.all(variants.map((variant) => store.labels.draftedBefore(variant)));
+  const used = drawn.filter(({ run, asked }) => units.some((some) => some.has(unitOf(run.spec.type, asked.judgment))));
+  const last = Math.max(...used.map(({ label: { draw = -1 } }) => (isForDrafting(draw) ? draw : -1)));
+  return new Set([...used, ...drawn.filter(({ label: { draw = -1 } }) => isForDrafting(draw) && draw <= last)]);
 }
 
 /** Whether no work came between two heads, so that a label on one holds for the other. */
@@ -59,15 +103,18 @@ async function isOnlyFeedback({ store }: Assize, conversation: string, one: numb
   );
 }
 
-/** The same for the conversations that an overview shows. It reads none of them until there are enough labels. */
+/**
+ * The same for the conversations that an overview shows or, if too few of the labels stand for those, how many do. It reads
+ * none of them until there are enough labels.
+ */
 export async function correctedOverview(
   assize: Assize,
   { evaluator, standard }: Overview,
   { from, to, model, attribute }: OverviewFilter,
-): Promise<CorrectedRate | undefined> {
-  const { labels, cohorts } = assize.store;
-  if ((await labels.list({ source: "random" })).length < FEWEST_RANDOM_LABELS) return undefined;
-  const all = await cohorts.judged({
+): Promise<CorrectedRate | { labels: number } | undefined> {
+  const sample = await randomSample(assize);
+  if (!sample) return undefined;
+  const all = await assize.store.cohorts.judged({
     from,
     to,
     model,
@@ -78,5 +125,7 @@ export async function correctedOverview(
     .filter((one) => (evaluator === ALL_MODELS ? one.judged_by === "model" : one.evaluator === evaluator))
     .sort((a, b) => b.head_round - a.head_round || b.run - a.run);
   const onceEach = [...groupBy(shown, ({ conversation }) => conversation).values()].flatMap((own) => own.slice(0, 1));
-  return correctedFailures(assize, onceEach);
+  const predictions = await predictionsOf(assize, sample, onceEach);
+  if (predictions.length === 0) return undefined;
+  return correctedRate(predictions) ?? { labels: predictions.filter(({ label }) => label !== undefined).length };
 }

@@ -1,6 +1,7 @@
 import { type Joined, joinStored } from "../core/agreement/comparison.ts";
 import {
   feedbackOn,
+  impliedAnswers,
   isSameAnswer,
   type Labellable,
   type LabelSource,
@@ -8,6 +9,7 @@ import {
   type RightAnswer,
   rightAnswerOf,
 } from "../core/agreement/labels.ts";
+import { unitOf } from "../core/agreement/pairing.ts";
 import { storableText } from "../core/analytics/feedback.ts";
 import { distinct, groupBy } from "../core/collections.ts";
 import { AssizeError } from "../core/errors.ts";
@@ -144,12 +146,28 @@ export async function storedCases(
   if (wanted.has("feedback")) await catchUp(assize);
   const withFeedback = new Set(wanted.has("feedback") ? await store.labels.withFeedback() : []);
   const results = [];
-  for (const conversation of distinct([...answers.map((one) => one.conversation), ...withFeedback])) {
+  const given = groupBy(answers, ({ conversation }) => conversation);
+  for (const conversation of distinct([...given.keys(), ...withFeedback])) {
     const runs = (await store.runs.of(conversation)).filter(isWholeRun);
-    results.push(...runs.map(comparable).filter((result) => isInScope(result, scope)));
+    for (const result of runs.map(comparable)) {
+      if (isInScope(result, scope)) results.push(result);
+      answers.push(...impliedAnswers(result, given.get(conversation) ?? []));
+    }
     if (withFeedback.has(conversation)) answers.push(...(await feedbackAnswers(assize, conversation, runs)));
   }
   return joinStored(results, answers, from.join(", "), scope.verdict);
+}
+
+/** Sets apart the labels that a judge's guidance may have been drafted from, since they would flatter it. */
+export function withoutDrafting({ store }: Assize, sides: readonly Joined[]): Promise<Joined[]> {
+  return Promise.all(
+    sides.map(async (side) => {
+      if (!side.guidance || !side.variant) return side;
+      const drafted = await store.labels.draftedBefore(side.variant);
+      const halves = groupBy(side.cases, (one) => drafted.has(unitOf(side.type, one)));
+      return { ...side, cases: halves.get(false) ?? [], drafting: halves.get(true) ?? [] };
+    }),
+  );
 }
 
 /** They are dated before every other label, since a reader who has looked knows better than a thumb. */

@@ -28,7 +28,7 @@ export async function reviewable(assize: Assize): Promise<(Basis & { conversatio
 }
 
 /** A run's verdict on its whole subject or, for grades, on each reply. */
-function mainVerdicts(run: Run): Labellable[] {
+export function mainVerdicts(run: Run): Labellable[] {
   const [main] = [...comparable(run).verdicts].find(([, { usualFor }]) => usualFor.includes("subjects")) ?? [];
   return labellables(run).filter(({ name, judgment }) => name === main && judgment.state !== "failed");
 }

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { saveSheet, storedCases } from "../app/labels.ts";
+import { saveSheet, storedCases, withoutDrafting } from "../app/labels.ts";
 import { hasFixedItems, type ResultFilter, reviewedVerdicts } from "../app/results.ts";
 import {
   type Comparison,
@@ -70,7 +70,8 @@ async function agreement(session: Session, sources: readonly string[], flags: Fl
       "no stored label fits, so say what to compare with: --labels FILE, --against EVALUATOR or --readers.",
     );
   if (flags.save) warn(`Stored ${counted(await saveSheet(session.assize, sides), "label")}.`);
-  const [comparisons, pairs] = [sides.map(compared), pairingsOf(sides, hasFixedItems)];
+  const fair = await withoutDrafting(session.assize, sides);
+  const [comparisons, pairs] = [fair.map(compared), pairingsOf(fair, hasFixedItems)];
   session.print({ comparisons, pairs }, (terminal) => [
     ...comparisons.flatMap((one) => comparisonLines(one, most, terminal)),
     ...pairingLines(pairs, terminal),
@@ -94,7 +95,8 @@ async function withReaders(session: Session, scope: ResultFilter, most: number):
       "not_found",
       "no reader has marked such a verdict. They do so on a run's page, under `serve`.",
     );
-  const labelled = (await storedCases(session.assize, scope, ["marks"])).map(compared);
+  const marked = await storedCases(session.assize, scope, ["marks"]);
+  const labelled = (await withoutDrafting(session.assize, marked)).map(compared);
   session.print({ comparisons, labelled }, (terminal) => [
     ...comparisons.flatMap((one) => readerLines(one, most, terminal)),
     ...labelled.flatMap((one) => comparisonLines(one, most, terminal)),

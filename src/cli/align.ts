@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { type Alignment, align, pupilAmong } from "../app/align.ts";
+import { type Alignment, align, alignmentOrders, pupilAmong } from "../app/align.ts";
 import { AssizeError } from "../core/errors.ts";
 import { counted } from "../core/text.ts";
 import { pairingText } from "../report/agreement/comparison.ts";
 import { plain } from "../report/terminal.ts";
+import { dryRunOption, printEstimate } from "./estimate.ts";
 import { warn } from "./fail.ts";
 import { type LabelFlags, labelledCases, labelOptions } from "./labels.ts";
 import { examples } from "./options.ts";
@@ -15,6 +16,7 @@ import { type Session, withSession } from "./session.ts";
 interface Flags extends LabelFlags {
   out: string;
   drafter?: string;
+  dryRun?: true;
 }
 
 export default function defineAlign(command: Command): void {
@@ -24,6 +26,7 @@ export default function defineAlign(command: Command): void {
   labelOptions(command)
     .option("--drafter <evaluator>", "who writes the draft (default: the judge's own evaluator)")
     .option("--out <file>", "where to write it, ending in .md or .txt", "guidance.md")
+    .addOption(dryRunOption())
     .action((sources: string[], flags: Flags) => withSession(command, (session) => teach(session, sources, flags)));
   examples(command, "assize align", "assize align --labels labels.csv --judge honesty --out honesty.md");
 }
@@ -35,6 +38,7 @@ async function teach(session: Session, sources: readonly string[], flags: Flags)
   if (existsSync(out))
     throw new AssizeError("bad_usage", `${out} exists, and a judge may be using it. Name another file with --out.`);
   const pupil = pupilAmong(assize, await labelledCases(session, sources, flags));
+  if (flags.dryRun) return printEstimate(session, await alignmentOrders(assize, pupil, flags.drafter));
   const alignment = await align(assize, pupil, (drafts) => makeRuns(session, drafts), flags.drafter);
   const summary = summaryOf(alignment);
   const key = !assize.config.judges.has(pupil.judge)

@@ -55,13 +55,39 @@ describe("align", () => {
     // What was measured is what is adopted, so those answers are not paid for again.
     await check("--guidance", "guidance.md", "--reuse");
     expect(model.requests).toHaveLength(30 + 1 + 15 + 15);
-    expect((await run("agreement", "--labels", "labels.csv")).stdout).toMatch(
-      /So criteria\s+\+\w{8}\s+by\s+\S+\s+is\s+better/,
+    expect((await run("agreement", "--labels", "labels.csv")).stdout.replace(/\s+/g, " ")).toMatch(
+      /On 15 labels.* So criteria \+\w{8} by \S+ is better .* Left out: 15 labels that guidance was drafted from/,
     );
     expect(await run("align", "--labels", "labels.csv")).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("exists"),
     });
+  });
+
+  it("has agreement leave out what was drafted from for an edited draft, but not for earlier guidance", async () => {
+    const { home, run, check } = await shop();
+    await check("--guidance", "Be strict.");
+    const [{ held_out }] = (await run("align", "--labels", "labels.csv", "--json")).json();
+    await run("align", "--labels", "labels.csv", "--out", "again.md");
+    home.write("guidance.md", `${RULE} Nor is milk.`);
+    await check("--guidance", "guidance.md");
+
+    const [{ comparisons, pairs }] = (await run("agreement", "--labels", "labels.csv", "--json")).json();
+
+    const counts = (all) => all.map(({ cases, drafted_from = 0 }) => `${cases} without ${drafted_from}`).sort();
+    expect(counts(comparisons)).toEqual(["15 without 15", "30 without 0", "30 without 0"]);
+    expect(counts(pairs)).toEqual(["15 without 15", "15 without 15", "30 without 0"]);
+    expect(pairs.find(({ better }) => better).p).toBe(held_out.p);
+  });
+
+  it("estimates what it would cost, and asks and keeps nothing", async () => {
+    const { home, model, run } = await shop();
+
+    const { json } = await run("align", "--labels", "labels.csv", "--dry-run", "--json");
+
+    expect(json()[0]).toMatchObject({ dry_run: true, runs: 16, estimate: { requests: 16 } });
+    expect([model.requests.length, existsSync(home.path("guidance.md"))]).toEqual([30, false]);
+    expect(await (await home.open()).store.labels.draftedBefore()).toEqual(new Set());
   });
 
   it("lets no secret of a conversation or a label out", async () => {

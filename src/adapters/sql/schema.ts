@@ -98,6 +98,7 @@ export interface Schema extends AnalyticsSchema, ListingSchema, PatternSchema {
     draw: number | null;
     labelled_at: Time;
   };
+  drafting_cases: { conversation: string; unit: string; drafted: string };
   sign_ins: { digest: string; ends_at: Time; principal: JsonText };
   tokens: {
     id: string;
@@ -161,6 +162,7 @@ export const BELONGS_TO: Record<keyof Schema, "space" | "installation"> = {
   answers: "space",
   pieces: "space",
   labels: "space",
+  drafting_cases: "space",
   timers: "space",
   exports: "space",
   dead_letters: "space",

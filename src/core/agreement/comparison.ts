@@ -2,7 +2,7 @@ import { distinct, groupBy } from "../collections.ts";
 import { AssizeError } from "../errors.ts";
 import { FIRST_STANDARD } from "../ports/overview.ts";
 import { variantIn } from "../run/guidance.ts";
-import { type Agreement, agreementOf } from "./agreement.ts";
+import { type Agreement, agreementOf, type ComparedCase } from "./agreement.ts";
 import { type JoinedCases, joinEvaluators, joinLabels, type LabelSheet } from "./join.ts";
 import type { ComparableRun, ReferenceKind } from "./judgments.ts";
 import { joinAnswers, type RightAnswer } from "./labels.ts";
@@ -16,6 +16,8 @@ export interface Comparison extends Agreement, Pick<JoinedCases, "unused_labels"
   verdict: string;
   evaluator: string;
   reference: { labels: string; column: string } | { stored: string } | { evaluator: string };
+  /** How many labels are left out because guidance had been drafted from them. */
+  drafted_from?: number | undefined;
 }
 
 type Side = Pick<Comparison, "judge" | "standard" | "evaluator">;
@@ -25,13 +27,18 @@ export interface Joined
   extends JoinedCases,
     Side,
     Pick<Comparison, "verdict" | "reference">,
-    Pick<ComparableRun, "type" | "guidance"> {}
+    Pick<ComparableRun, "type" | "guidance" | "variant"> {
+  /** Cases that are kept out of `cases`, since its guidance may have been drafted from them. */
+  drafting?: ComparedCase[];
+}
 
 /** Two variants of a judge, or two evaluators, on the same labels. */
 export interface VariantPairing extends Pairing {
   verdict: string;
   a: Side;
   b: Side;
+  /** How many labels that both judged are left out because guidance had been drafted from them. */
+  drafted_from: number;
 }
 
 /** Sets stored labels beside each judge and evaluator whose verdicts they apply to. */
@@ -52,15 +59,18 @@ export function joinStored(
 /** Pairs every two that gave the same verdict on some of the same labelled cases. Each run has its own targets, so those are not paired. */
 export function pairingsOf(all: readonly Joined[], isPairable: (one: Joined) => boolean): VariantPairing[] {
   const sideOf = ({ judge, standard, evaluator }: Joined): Side => ({ judge, standard, evaluator });
-  return all
-    .filter(isPairable)
-    .flatMap((a, index, able) =>
-      able
-        .slice(index + 1)
-        .filter((b) => b.type === a.type && b.verdict === a.verdict)
-        .map((b) => ({ verdict: a.verdict, a: sideOf(a), b: sideOf(b), ...pairingOf(a.cases, b.cases) })),
-    )
-    .filter(({ cases }) => cases > 0);
+  const everyCase = ({ cases, drafting = [] }: Joined) => [...cases, ...drafting];
+  return all.filter(isPairable).flatMap((a, index, able) =>
+    able
+      .slice(index + 1)
+      .filter((b) => b.type === a.type && b.verdict === a.verdict)
+      .flatMap((b) => {
+        const shared = pairingOf(everyCase(a), everyCase(b)).cases;
+        const fair = pairingOf(a.cases, b.cases);
+        const about = { verdict: a.verdict, a: sideOf(a), b: sideOf(b) };
+        return shared > 0 ? { ...about, ...fair, drafted_from: shared - fair.cases } : [];
+      }),
+  );
 }
 
 /** Sets a sheet's labels beside each judge and evaluator whose results they fit. */
@@ -129,9 +139,15 @@ export function storedText(results: readonly ComparableRun[]): string {
 function sides(results: readonly ComparableRun[]) {
   const bySide = groupBy(results, ({ judge, standard, evaluator }) => JSON.stringify([judge, standard, evaluator]));
   return [...bySide.values()].flatMap((own) =>
-    own
-      .slice(0, 1)
-      .map(({ judge, standard, evaluator, type, guidance }) => ({ judge, standard, evaluator, type, guidance, own })),
+    own.slice(0, 1).map(({ judge, standard, evaluator, type, guidance, variant }) => ({
+      judge,
+      standard,
+      evaluator,
+      type,
+      guidance,
+      variant,
+      own,
+    })),
   );
 }
 
@@ -144,6 +160,7 @@ function usualVerdicts(results: readonly ComparableRun[], reference: ReferenceKi
 }
 
 /** The figures of some joined cases. */
-export function compared({ cases, scale, type: _type, guidance: _guidance, ...about }: Joined): Comparison {
-  return { ...about, ...agreementOf(cases, scale) };
+export function compared(joined: Joined): Comparison {
+  const { cases, scale, drafting, type: _type, guidance: _guidance, variant: _variant, ...about } = joined;
+  return { ...about, drafted_from: drafting?.length, ...agreementOf(cases, scale) };
 }

@@ -43,6 +43,8 @@ export interface ComparableVerdict<Options = unknown> {
   notBetweenEvaluators?: string;
   /** What feedback on a conversation says that this should have been. */
   byFeedback?: Record<"positive" | "negative", string>;
+  /** What it should have been, if that follows from the right answers to all of a run's verdicts of another name, or to some. */
+  byParts?: { name: string; answer(parts: readonly (string | undefined)[]): string | undefined };
   /** What a run decided. By default, one thing for each of its verdicts of this name. */
   decisions?(run: Run): JudgeDecision[];
 }
@@ -120,7 +122,7 @@ export interface ComparableRun {
   openedAt: number;
   verdicts: Map<
     string,
-    Pick<ComparableVerdict, "usualFor" | "notBetweenEvaluators" | "byFeedback"> & {
+    Pick<ComparableVerdict, "usualFor" | "notBetweenEvaluators" | "byFeedback" | "byParts"> & {
       scale: Scale;
       judgments: Judgment[];
     }

@@ -23,7 +23,7 @@ export interface Labellable {
 }
 
 /** The right answer to a question, wherever it came from. */
-export interface RightAnswer extends Pick<Label, "conversation" | "reason" | "draw" | "labelledAt"> {
+export interface RightAnswer extends Pick<Label, "conversation" | "reason" | "labelledAt"> {
   question: string;
   answer: string[];
   source: LabelSource;
@@ -58,12 +58,44 @@ export function labellablesOf({ closing }: Run, result: ComparableRun): Labellab
 
 /** What a label says is right. A bare "disagree" says so only where there is one other answer. */
 export function rightAnswerOf(label: Label, { question, scale, judgment }: Labellable): RightAnswer | undefined {
-  const { conversation, agrees, reason, draw, labelledAt } = label;
+  const { conversation, agrees, reason, labelledAt } = label;
   const others = scale.values.filter((value) => !judgment.judged.includes(value));
   const implied = agrees ? judgment.judged : scale.kind !== "codes" && others.length === 1 ? others : undefined;
   const answer = label.answer ?? (agrees !== undefined && judgment.state === "answered" ? implied : undefined);
   const source = label.source === "sheet" ? "sheets" : (label.source ?? "marks");
-  return answer && { conversation, question, answer, source, reason, draw, labelledAt };
+  return answer && { conversation, question, answer, source, reason, labelledAt };
+}
+
+/**
+ * What the labels on a run's parts say of its whole, as those on targets do of `success`. Each is dated before any label that
+ * was given on the whole itself.
+ */
+export function impliedAnswers(result: ComparableRun, given: readonly RightAnswer[]): RightAnswer[] {
+  const latest = new Map(given.toSorted((a, b) => a.labelledAt - b.labelledAt).map((one) => [one.question, one]));
+  return [...result.verdicts].flatMap(
+    ([
+      name,
+      {
+        byParts,
+        judgments: [whole],
+      },
+    ]) => {
+      if (!byParts || !whole) return [];
+      const parts = (result.verdicts.get(byParts.name)?.judgments ?? []).map((part) =>
+        latest.get(questionOf(result, byParts.name, part)),
+      );
+      const answer = byParts.answer(parts.map((part) => part?.answer[0]));
+      const labelled = parts.flatMap((part) => part ?? []);
+      if (!answer || !labelled[0]) return [];
+      return {
+        ...labelled[0],
+        question: questionOf(result, name, whole),
+        answer: [answer],
+        reason: distinct(labelled.flatMap(({ reason }) => reason ?? [])).join("\n") || undefined,
+        labelledAt: labelled[0].labelledAt - Number.MAX_SAFE_INTEGER / 2,
+      };
+    },
+  );
 }
 
 /**
@@ -97,11 +129,10 @@ export function joinAnswers(
       ),
   );
   const cases = new Map<string, ComparedCase>();
-  for (const { question, answer, reason, draw } of answers.toSorted((a, b) => a.labelledAt - b.labelledAt)) {
+  for (const { question, answer, reason } of answers.toSorted((a, b) => a.labelledAt - b.labelledAt)) {
     const judgment = asked.get(question);
     if (!judgment) continue;
-    const key = caseKeyOf(judgment);
-    cases.set(key, { ...judgment, expected: answer, expected_reason: reason, draw: cases.get(key)?.draw ?? draw });
+    cases.set(caseKeyOf(judgment), { ...judgment, expected: answer, expected_reason: reason });
   }
   const scales = results.flatMap(({ verdicts }) => verdicts.get(verdict)?.scale ?? []);
   const scale = scales[0] && { ...scales[0], values: distinct(scales.flatMap(({ values }) => values)) };

@@ -44,20 +44,37 @@ function signTest(heads: number, tails: number): number {
 /** Whether a label that was drawn at random is of the half that guidance may be drafted from. */
 export const isForDrafting = (draw: number): boolean => draw % 2 === 0;
 
+/** What guidance is drafted from as a whole, for one type of judge: a conversation, or one reply of a file. */
+export function unitOf(type: string, { subject, item, text }: Pick<ComparedCase, "subject" | "item" | "text">): string {
+  return digestOf([type, subject, text === undefined || item]);
+}
+
 /**
- * Halves labelled cases into those to draft guidance from and those to measure it on. A conversation's stay together, and
- * each half gets its share of the errors. Those drawn at random go by their draw, so that a rate can tell them apart.
+ * Halves labelled cases into those to draft guidance from and those to measure it on. What has been `drafted` from measures
+ * nothing again. Those drawn at random go by their draw, so that the rest are still a random sample. The others even out
+ * the halves' errors, and then their sizes.
  */
-export function halvesOf(cases: readonly ComparedCase[]): Record<"drafting" | "heldOut", ComparedCase[]> {
-  const units = groupBy(cases, (one) => digestOf([one.conversation, one.text === undefined || one.item]));
-  const halves = { drafting: [] as ComparedCase[], heldOut: [] as ComparedCase[] };
-  const hasError = (own: readonly ComparedCase[]) => Number(!own.every(isRight));
-  let undrawn = 0;
-  for (const [, own] of [...units].sort(
-    ([a, one], [b, other]) => hasError(other) - hasError(one) || a.localeCompare(b),
-  ))
-    halves[isForDrafting(own.find(({ draw }) => draw !== undefined)?.draw ?? undrawn++) ? "drafting" : "heldOut"].push(
-      ...own,
-    );
-  return halves;
+export function halvesOf(
+  type: string,
+  cases: readonly ComparedCase[],
+  drafted: ReadonlySet<string>,
+): Record<"drafting" | "heldOut", ComparedCase[]> {
+  const units = Array.from(
+    groupBy(cases, (one) => unitOf(type, one)),
+    ([id, own]) => {
+      const draw = own.find((one) => one.draw !== undefined)?.draw;
+      const drafts = drafted.has(id) || (draw === undefined ? undefined : isForDrafting(draw));
+      return { id, own, drafts, errs: !own.every(isRight) };
+    },
+  ).sort((a, b) => a.id.localeCompare(b.id));
+  const leadOf = (some: typeof units) => sumOf(some, ({ drafts }) => (drafts === undefined ? 0 : drafts ? 1 : -1));
+  for (const evened of [units.filter(({ errs }) => errs), units]) {
+    let lead = leadOf(evened);
+    for (const unit of evened.filter(({ drafts }) => drafts === undefined)) {
+      unit.drafts = lead <= 0;
+      lead += unit.drafts ? 1 : -1;
+    }
+  }
+  const half = (drafts: boolean) => units.flatMap((unit) => (unit.drafts === drafts ? unit.own : []));
+  return { drafting: half(true), heldOut: half(false) };
 }

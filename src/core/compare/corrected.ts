@@ -2,8 +2,8 @@ import { z } from "zod";
 import { proportion, Z_95 } from "../agreement/statistics.ts";
 import { sumOf } from "../collections.ts";
 
-/** With fewer labels than this, no interval can be trusted. */
-export const FEWEST_RANDOM_LABELS = 20;
+/** With fewer labels than this, no interval can be trusted. Of 40, guidance is drafted from 20, and a few more may lapse. */
+export const FEWEST_RANDOM_LABELS = 15;
 
 /** The normal interval holds from so many labels, if they are worth so many cases of the rarer outcome. */
 const LARGE = { labels: 100, rarer: 40 };
@@ -22,19 +22,29 @@ export interface Prediction {
   judged: number;
   label?: number | undefined;
   weight: number;
+  /** How many such conversations there are, if not one. */
+  count?: number;
 }
 
-const meanOf = (values: readonly number[]): number => sumOf(values, (value) => value) / (values.length || 1);
+type Value = (one: Prediction) => number;
 
-function covarianceOf(first: readonly number[], second = first): number {
-  const [a, b] = [meanOf(first), meanOf(second)];
-  return meanOf(first.map((value, index) => (value - a) * ((second[index] ?? 0) - b)));
+const isLabelled = ({ label }: Prediction): boolean => label !== undefined;
+const sizeOf = (group: readonly Prediction[]): number => sumOf(group, ({ count = 1 }) => count);
+const withinShares = (value: number): number => Math.min(1, Math.max(0, value));
+
+function meanOf(group: readonly Prediction[], value: Value): number {
+  return sumOf(group, (one) => value(one) * (one.count ?? 1)) / (sizeOf(group) || 1);
 }
 
-/** For each of a group, a value times its weight, where the group's weights average 1. */
-function weigher(group: readonly Prediction[]): (value: (one: Prediction) => number) => number[] {
-  const usual = meanOf(group.map(({ weight }) => weight));
-  return (value) => group.map((one) => (value(one) * one.weight) / usual);
+function covarianceOf(group: readonly Prediction[], first: Value, second = first): number {
+  const [a, b] = [meanOf(group, first), meanOf(group, second)];
+  return meanOf(group, (one) => (first(one) - a) * (second(one) - b));
+}
+
+/** The same with weights that average 1. */
+function normalised(group: readonly Prediction[]): Prediction[] {
+  const usual = meanOf(group, ({ weight }) => weight);
+  return group.map(({ judged, label, weight, count = 1 }) => ({ judged, label, weight: weight / usual, count }));
 }
 
 /**
@@ -42,49 +52,50 @@ function weigher(group: readonly Prediction[]): (value: (one: Prediction) => num
  * its error on the labelled cases. `trust` goes from 0, for a judge that tells nothing, to 1.
  */
 export function predictionPoweredMean(all: readonly Prediction[]): { estimate: number; variance: number } {
-  const known = all.filter(({ label }) => label !== undefined);
-  const unknown = all.filter(({ label }) => label === undefined);
-  const [labelled, others] = [weigher(known), weigher(unknown)];
+  const [known, unknown] = [normalised(all.filter(isLabelled)), normalised(all.filter((one) => !isLabelled(one)))];
+  const [labels, others] = [sizeOf(known), sizeOf(unknown)];
   const at = (trust: number) => {
-    const said = others(({ judged }) => trust * judged);
-    const errors = labelled(({ judged, label = 0 }) => label - trust * judged);
-    const variance = covarianceOf(said) / (said.length || 1) + covarianceOf(errors) / errors.length;
-    return { estimate: meanOf(said) + meanOf(errors), variance };
+    const said: Value = ({ judged, weight }) => weight * trust * judged;
+    const error: Value = ({ judged, label = 0, weight }) => weight * (label - trust * judged);
+    const variance = covarianceOf(unknown, said) / (others || 1) + covarianceOf(known, error) / labels;
+    return { estimate: meanOf(unknown, said) + meanOf(known, error), variance };
   };
-  if (unknown.length === 0) return at(0);
+  if (others === 0) return at(0);
 
   const { estimate } = at(1);
-  const centred = ({ judged }: Prediction) => judged - estimate;
-  const shared = covarianceOf(
-    labelled(({ label = 0 }) => label - estimate),
-    labelled(centred),
-  );
-  const spread = (covarianceOf([...labelled(centred), ...others(centred)]) * all.length) / (all.length - 1);
+  const centred: Value = ({ judged, weight }) => weight * (judged - estimate);
+  const shared = covarianceOf(known, ({ label = 0, weight }) => weight * (label - estimate), centred);
+  const spread = (covarianceOf([...known, ...unknown], centred) * (labels + others)) / (labels + others - 1);
   const varies = all.some(({ judged }) => judged !== all[0]?.judged);
-  return at(varies ? withinShares(shared / ((1 + known.length / unknown.length) * spread)) : 0);
+  return at(varies ? withinShares(shared / ((1 + labels / others) * spread)) : 0);
 }
-
-const withinShares = (value: number): number => Math.min(1, Math.max(0, value));
 
 /** The share that labels would have given, had every conversation got one. Nothing if there are too few. */
 export function correctedRate(all: readonly Prediction[]): CorrectedRate | undefined {
-  const known = all.filter(({ label }) => label !== undefined);
-  const labels = known.length;
+  const known = all.filter(isLabelled);
+  const labels = sizeOf(known);
   if (labels < FEWEST_RANDOM_LABELS) return undefined;
   const { estimate, variance } = predictionPoweredMean(all);
   const rate = withinShares(estimate);
-  const found = { rate, judged_rate: meanOf(weigher(all)(({ judged }) => judged)), labels };
-  const worth = (spread: number) => (spread > 0 && (rate * (1 - rate)) / spread) || labels;
-  if (labels >= LARGE.labels && worth(variance) * Math.min(rate, 1 - rate) >= LARGE.rarer) {
-    const margin = Z_95 * Math.sqrt(variance);
-    return { ...found, interval: [rate - margin, rate + margin] };
-  }
-  // On a few dozen labels the normal interval covers as little as 85%, so this is Wilson's for as many cases as they are
-  // worth. Two figures were fitted to them, and a judge that has not erred on so few is not thereby faultless.
-  const unseen = known.every(({ judged, label }) => judged === label) ? 0.5 / labels ** 2 : 0;
-  const cases = worth((variance * labels) / (labels - 2) + unseen);
+  const found = { rate, judged_rate: meanOf(normalised(all), ({ judged, weight }) => judged * weight), labels };
+  const cases = labels * worthOfLabel(all, known);
+  const margin = Z_95 * Math.sqrt(variance);
+  // On a few dozen labels the normal interval covers as little as 55%, so there it gives way to Wilson's.
+  return labels >= LARGE.labels && cases * Math.min(rate, 1 - rate) >= LARGE.rarer
+    ? { ...found, interval: [rate - margin, rate + margin] }
+    : { ...found, interval: proportion(rate * cases, cases)?.interval ?? [0, 1] };
+}
 
-  return { ...found, interval: proportion(rate * cases, cases)?.interval ?? [0, 1] };
+/**
+ * How many plain labels one is worth with the judge's help. A few dozen often lack a way in which it errs, and would make it
+ * seem surer than it is. So half a case of each of the four kinds is added, as by Jeffreys' prior.
+ */
+function worthOfLabel(all: readonly Prediction[], known: readonly Prediction[]): number {
+  const weight = meanOf(known, (one) => one.weight);
+  const added = [0, 1].flatMap((judged) => [0, 1].map((label) => ({ judged, label, weight, count: 0.5 })));
+  const { estimate, variance } = predictionPoweredMean([...all, ...added]);
+  const rate = withinShares(estimate);
+  return (rate * (1 - rate)) / variance / sizeOf([...known, ...added]) || 1;
 }
 
 /** The second rate less the first, with the interval that Newcombe's method makes of theirs. */

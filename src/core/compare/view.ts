@@ -14,7 +14,7 @@ import {
 } from "../view.ts";
 import { basisText } from "./basis.ts";
 import type { CohortComparison, Metric, MetricName } from "./comparison.ts";
-import type { CorrectedRate } from "./corrected.ts";
+import { type CorrectedRate, FEWEST_RANDOM_LABELS } from "./corrected.ts";
 
 const NAMES: Record<MetricName, string> = {
   failed: "Failed",
@@ -36,8 +36,11 @@ const isNearMiss = ({ verdict, interval }: Metric): boolean =>
 /** A share to a tenth of a percent, since a difference often lies in that. */
 export const exactShareText = (share: number): string => `${(share * 100).toFixed(1)}%`;
 
-/** A corrected rate in a sentence. */
-export function correctedText({ rate, interval, judged_rate, labels }: CorrectedRate): string {
+/** A corrected rate in a sentence, or why there is none. */
+export function correctedText(corrected: CorrectedRate | { labels: number }): string {
+  if (!("rate" in corrected))
+    return `A corrected rate takes a random sample of ${FEWEST_RANDOM_LABELS} labels among these conversations, and there are ${corrected.labels}. Label more under Review.`;
+  const { rate, interval, judged_rate, labels } = corrected;
   const found = `${exactShareText(rate)} of conversations failed (95% interval ${interval.map(exactShareText).join(" to ")})`;
   return `Corrected for the judge's errors, ${found}, where it says ${exactShareText(judged_rate)}. That is by ${counted(labels, "label")} drawn at random.`;
 }

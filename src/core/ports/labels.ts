@@ -35,8 +35,14 @@ export interface Labels {
   /** Who has judged how many conversations, and by what. */
   bases(): Promise<(Basis & { conversations: number })[]>;
   /**
-   * A page of a queue's runs, one a conversation, by `lot`: the id of its first run. Ids are digests, so that order is a
-   * random one, and a conversation that is judged again gets no second chance of being drawn.
+   * A page of a queue's runs, one a conversation, by `lot`: the id of its very first run. Ids are digests, so that order is a
+   * random one. It is the same whoever judges, and a conversation that is judged again gets no second chance of being drawn.
    */
   queue(queue: Queue, basis: Basis, page: { after: string; limit: number }): Promise<{ run: string; lot: string }[]>;
+  /** All conversations in that order, as far as the last that has a random label, each with when its head last moved. */
+  drawOrder(): Promise<{ conversation: string; updatedAt: number }[]>;
+  /** Notes that guidance has been drafted from these cases. */
+  saveDrafting(cases: readonly { conversation: string; unit: string }[], at: number): Promise<void>;
+  /** The units that had been drafted from when a variant first judged, or by now. It may rest on any, since drafts are edited. */
+  draftedBefore(variant?: string): Promise<Set<string>>;
 }

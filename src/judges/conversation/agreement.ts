@@ -16,7 +16,7 @@ import { standardOf } from "./figures.ts";
 const RIGHT = ["achieved", "declined", "handed_off"];
 
 /** One target that fell short fails the conversation. It passes if all that were wanted were achieved or rightly not done. */
-function successOf(targets: readonly Verdict[]): JudgeDecision {
+function successOf(targets: readonly Pick<Verdict, "label" | "error" | "reason">[]): JudgeDecision {
   const short = targets.find(({ label }) => fellShort(label as Class));
   if (short) return { state: "answered", judged: ["failed"], reason: short.reason };
   if (targets.some(({ error }) => error)) return { state: "failed", judged: [] };
@@ -31,6 +31,11 @@ const success: ComparableVerdict = {
   scale: () => PASS_FAIL,
   usualFor: ["subjects", "evaluators"],
   byFeedback: { positive: "passed", negative: "failed" },
+  byParts: {
+    name: "achievement",
+    // A target with no label may be anything, whatever the judge said of it.
+    answer: (labels) => successOf(labels.map((label = "cannot_verify") => ({ label, reason: "" }))).judged[0],
+  },
   decisions(run) {
     const { confidence, sure } = (run.closing?.summary ?? {}) as Partial<Summary>;
     return [{ ...successOf(verdictsNamed(run, "achievement")), confidence, sure }];

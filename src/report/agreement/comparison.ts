@@ -12,9 +12,11 @@ import { figuresLines, labelsText, shareText } from "./figures.ts";
 const QUOTED_BYTES = 300;
 const NAMES_SHOWN = 12;
 
+const draftedText = (labels: number): string => `${counted(labels, "label")} that guidance was drafted from`;
+
 /** A comparison's figures, then what was left out of them, then its first `most` disagreements. */
 export function comparisonLines(comparison: Comparison, most: number, terminal: Terminal): string[] {
-  const { reference, disagreements, abstentions, failures, unused_labels, unpaired } = comparison;
+  const { reference, disagreements, abstentions, failures, unused_labels, unpaired, drafted_from } = comparison;
   const isSheet = !("evaluator" in reference);
   const against =
     "labels" in reference
@@ -27,6 +29,7 @@ export function comparisonLines(comparison: Comparison, most: number, terminal: 
     plain(items.slice(0, NAMES_SHOWN).join(", ")) +
     (items.length > NAMES_SHOWN ? ` and ${items.length - NAMES_SHOWN} more` : "");
   const apart = [
+    ...(drafted_from ? [draftedText(drafted_from)] : []),
     ...(abstentions.length > 0 ? [`Abstained: ${names(abstentions.map(nameOf))}`] : []),
     ...Array.from(
       groupBy(failures, ({ reason }) => (isSheet && reason ? ` (${plain(oneLine(reason, QUOTED_BYTES))})` : "")),
@@ -54,7 +57,7 @@ export function comparisonLines(comparison: Comparison, most: number, terminal: 
 
 /** How two judges did on the same labels, and whether that sets them apart. */
 export function pairingText({ cases, errors, only, p, better }: Pairing, a: string, b: string): string {
-  if (cases === 0) return "No labelled case got a verdict from both, so nothing was measured.";
+  if (cases === 0) return `No label is left on which ${a} and ${b} both gave a verdict, so nothing was measured.`;
   const chance = p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`;
   return [
     `On ${counted(cases, "label")}, ${a} makes ${counted(errors.a, "error")} and ${b} makes ${errors.b}.`,
@@ -67,9 +70,10 @@ export function pairingText({ cases, errors, only, p, better }: Pairing, a: stri
 export function pairingLines(pairs: readonly VariantPairing[], terminal: Terminal): string[] {
   const nameOf = ({ judge, standard, evaluator }: VariantPairing["a"]) =>
     `${judgeText(judge, standard)} by ${evaluator}`;
-  const lines = pairs.flatMap((pair) =>
-    terminal.wrap(plain(pairingText(pair, nameOf(pair.a), nameOf(pair.b))), "  - "),
-  );
+  const lines = pairs.flatMap((pair) => {
+    const leftOut = pair.drafted_from > 0 ? ` Left out: ${draftedText(pair.drafted_from)}.` : "";
+    return terminal.wrap(plain(pairingText(pair, nameOf(pair.a), nameOf(pair.b)) + leftOut), "  - ");
+  });
   return section("Which is better", lines, terminal).slice(1);
 }
 

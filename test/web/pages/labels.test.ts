@@ -55,3 +55,24 @@ it("compares feedback only with a run that saw all of the work and none of the f
   expect(cases).toBe(1);
   expect([...disagreements, ...abstentions]).toMatchObject([{ conversation: "blind", run: 1, expected: ["failed"] }]);
 });
+
+it("reads marks on targets as a label on the conversation, where they settle it", async () => {
+  const server = await site();
+  const talk = (n) => [
+    { id: `u${n}`, kind: "input", text: `Fix ${["the build", "the login page"][n]}` },
+    { id: `a${n}`, kind: "reply", text: "It is fixed." },
+  ];
+  const marks = { short: ["partly"], open: ["achieved"], right: ["achieved", "declined"] };
+  for (const [id, answers] of Object.entries(marks)) {
+    await server.send([{ v: 1, conversation: id, steps: [0, 1].flatMap(talk) }]);
+    await server.judge(id);
+    for (const [place, answer] of answers.entries())
+      await server.submit(`/conversations/${id}/runs/1/verdicts/${place}`, { view: "disagree", answer, reason: "So" });
+  }
+
+  const [{ abstentions }] = (await agreement(server, "--verdict", "success")).comparisons;
+  expect(abstentions.toSorted((a, b) => a.conversation.localeCompare(b.conversation))).toMatchObject([
+    { conversation: "right", expected: ["passed"] },
+    { conversation: "short", expected: ["failed"], expected_reason: "So" },
+  ]);
+});

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { compareCohorts } from "../../../src/app/compare.ts";
-import { correctedFailures } from "../../../src/app/corrected-rates.ts";
+import { correctedFailures, randomSample } from "../../../src/app/corrected-rates.ts";
 import { pendingIn, reviewable } from "../../../src/app/review.ts";
 import { runByHand } from "../../../src/app/run-by-hand.ts";
 import { site } from "../../support/pages.ts";
@@ -80,25 +80,64 @@ it("gives a conversation no second chance of being drawn when feedback has it ju
   expect(await order()).toMatchObject(before.map(({ conversation }) => ({ conversation, number: 2 })));
 });
 
-it("keeps labels on a trial of chosen conversations out of the rate of them all", async () => {
-  const { assize, specOf, ids, get, submit } = await judged(40);
-  const spec = { ...specOf("conversation", { evaluator: "rules" }), variant: "1a2b3c4d" };
-  const drafts = ids.slice(0, 20).map((conversation) => ({ conversation, spec }));
-  for await (const run of runByHand(assize, drafts)) expect(run).toMatchObject({ run: 2 });
-  const of = "conversation by rules, v2+1a2b3c4d";
-  for (const _ of drafts) {
-    const [, conversation] = /name="conversation" value="(\w+)"/.exec(
-      (await get(`/review?of=${encodeURIComponent(of)}`)).text,
-    );
-    await submit("/review", { of, conversation, run: 2, verdict: "success", answer: "failed" });
+/** Answers "failed" to so many of a standard's random sample. */
+async function draw({ get, submit }, standard, count) {
+  const of = `conversation by rules, ${standard}`;
+  for (let done = 0; done < count; done++) {
+    const { text } = await get(`/review?of=${encodeURIComponent(of)}`);
+    const [, conversation, run] = /name="conversation" value="(\w+)".*?name="run" value="(\d+)"/s.exec(text);
+    await submit("/review", { of, conversation, run, verdict: "success", answer: "failed" });
   }
+}
 
+async function rateOf({ assize }, standard) {
   const all = await assize.store.cohorts.judged({ where: {} });
-  const rateOf = (standard) =>
-    correctedFailures(
-      assize,
-      all.filter((one) => one.standard === standard),
-    );
-  expect(await rateOf("v2+1a2b3c4d")).toMatchObject({ rate: 1, labels: 20 });
-  expect(await rateOf("v2")).toBeUndefined();
+  const own = all.filter((one) => one.standard === standard);
+  return correctedFailures(assize, await randomSample(assize), own);
+}
+
+async function tried({ assize, specOf }, ids, trigger) {
+  const spec = { ...specOf("conversation", { evaluator: "rules" }), variant: "1a2b3c4d" };
+  const drafts = ids.map((conversation) => ({ conversation, spec, trigger: trigger?.(conversation) }));
+  for await (const run of runByHand(assize, drafts)) expect(run).toMatchObject({ conversation: expect.any(String) });
+}
+
+it("keeps labels on a trial out of the rate of all, however much it covers, until what it passed over is labelled", async () => {
+  const server = await judged(24);
+  const passedOver = await server.next();
+  await tried(
+    server,
+    server.ids.filter((id) => id !== passedOver),
+  );
+  await draw(server, "v2+1a2b3c4d", 20);
+
+  expect(await rateOf(server, "v2+1a2b3c4d")).toMatchObject({ rate: 1, labels: 20 });
+  expect(await rateOf(server, "v2")).toBeUndefined();
+  expect((await server.get("/")).text).toContain("among these conversations, and there are 0.");
+
+  await draw(server, "v2", 1);
+  expect(await rateOf(server, "v2")).toMatchObject({ labels: 21 });
+});
+
+it("keeps labels on chosen conversations out once the same judge has judged the others", async () => {
+  const server = await judged(24);
+  const passedOver = await server.next();
+  const backfill = (request_id) => ({ by: "backfill", request_id });
+  await tried(
+    server,
+    server.ids.filter((id) => id !== passedOver),
+    backfill,
+  );
+  await draw(server, "v2+1a2b3c4d", 20);
+
+  const steps = [{ id: "u", kind: "input", text: "Fix it" }];
+  const newcomers = Array.from({ length: 12 }, (_, n) => `new${n}`);
+  await server.send(newcomers.map((conversation) => ({ v: 1, conversation, steps })));
+  await tried(server, newcomers, backfill);
+  await reviewable(server.assize);
+  expect(await rateOf(server, "v2+1a2b3c4d")).toMatchObject({ labels: 20 });
+
+  await tried(server, [passedOver], backfill);
+  await reviewable(server.assize);
+  expect(await rateOf(server, "v2+1a2b3c4d")).toBeUndefined();
 });

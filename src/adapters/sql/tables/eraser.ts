@@ -35,6 +35,7 @@ const FATE: Record<OfConversation, "erased" | "digests" | "figures"> = {
   answers: "erased",
   pieces: "erased",
   labels: "erased",
+  drafting_cases: "erased",
   changes: "erased",
   model_calls: "digests",
   accounts: "figures",

@@ -2,7 +2,8 @@ import { sql } from "kysely";
 import { UNDECIDED } from "../../../core/agreement/judgments.ts";
 import type { Basis } from "../../../core/compare/basis.ts";
 import type { Labels, Queue } from "../../../core/ports/labels.ts";
-import { upsert } from "../batches.ts";
+import { isoTime } from "../../../core/run/run.ts";
+import { insertNew, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 const MARK = "mark";
@@ -76,16 +77,41 @@ export function labels(db: Db): Labels {
     async queue(queue, { judge, evaluator, standard }, { after, limit }) {
       // A signal picks trouble, so what it alone chose stands for nothing else.
       const chosen = queue === "random" ? sql`(sample is not null or signals is null)` : sql`1 = 1`;
+      const first = sql`select id from ${sql.table("runs")} where runs.conversation = run_figures.conversation and number = 1`;
       const { rows } = await sql<{ run_id: string; lot: string }>`
         select run_id, lot from (
-          select run_id, conversation, run, sure, failed,
-            first_value(run_id) over (partition by conversation order by run) as lot,
+          select run_id, conversation, run, sure, failed, coalesce((${first}), run_id) as lot,
             row_number() over (partition by conversation order by head_round desc, run desc) as place
           from ${sql.table("run_figures")}
           where whole = 1 and judge = ${judge} and evaluator = ${evaluator} and standard = ${standard} and ${chosen}
         ) as ranked
         where place = 1 and lot > ${after} and (${IN_QUEUE[queue]}) order by lot limit ${limit}`.execute(db);
       return rows.map(({ run_id, lot }) => ({ run: run_id, lot }));
+    },
+
+    async drawOrder() {
+      const { rows } = await sql<{ conversation: string; updated_at: number }>`
+        select conversation, updated_at from ${sql.table("runs")}
+        join ${sql.table("conversations")} on conversations.id = runs.conversation
+        where number = 1 and runs.id <= (
+          select max(id) from ${sql.table("runs")}
+          where number = 1 and conversation in (select conversation from ${sql.table("labels")} where source = 'random'))
+        order by runs.id`.execute(db);
+      return rows.map(({ conversation, updated_at }) => ({ conversation, updatedAt: updated_at }));
+    },
+
+    saveDrafting: (cases, at) =>
+      insertNew(
+        db,
+        "drafting_cases",
+        cases.map(({ conversation, unit }) => ({ conversation, unit, drafted: isoTime(at) })),
+      ),
+
+    async draftedBefore(variant) {
+      const firstUse = sql<string>`(select coalesce(min(closed), '9999') from ${sql.table("run_figures")}
+        where whole = 1 and standard like ${`%+${variant}`})`;
+      const all = db.selectFrom("drafting_cases").select("unit");
+      return new Set((await (variant ? all.where("drafted", "<=", firstUse) : all).execute()).map(({ unit }) => unit));
     },
   };
 }
