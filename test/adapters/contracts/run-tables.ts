@@ -25,6 +25,14 @@ export function runTables(open) {
     expect(await labels.list({ run: "b" })).toEqual([label("b", 0, true)]);
   });
 
+  it("keeps each case that guidance was drafted from once, and has no order of drawing before a label", async () => {
+    const { labels } = await open();
+    for (const unit of ["a", "b", "a"]) await labels.saveDrafting([{ conversation: "c", unit }], NOW);
+    expect(await labels.draftedBefore("1a2b3c4d")).toEqual(new Set(["a", "b"]));
+    const basis = { judge: "j", evaluator: "e", standard: "" };
+    expect([await labels.drawOrder(), await labels.queue("random", basis, { after: "", limit: 1 })]).toEqual([[], []]);
+  });
+
   it("keeps a sign-in until it is ended or its time is up", async () => {
     const { signIns } = await open();
     const openAt = (now) => Promise.all(["a", "b", "c"].map((digest) => signIns.find(digest, now)));
