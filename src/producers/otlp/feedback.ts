@@ -24,7 +24,10 @@ const BAD =
 const POSITIVE = new RegExp(`^(${GOOD})$`);
 const NEGATIVE = new RegExp(`^(${BAD}|not (${GOOD}))$`);
 /** A 1 is good news of `correctness` and bad news of `toxicity`, so a bare number is read only under such a name. */
-const MORE_IS_BETTER = /\b(feedback|thumbs?|vote|correct(ness)?|success|passed|helpful(ness)?)\b/;
+const MORE_IS_BETTER = /\b(feedback|thumbs?|vote|correct(ness)?|success|passed|helpful)\b/;
+/** Under `thumbs_down` or `not_helpful`, a 1 is bad news, and a 0 is none. */
+const REVERSED = new RegExp(`\\b(${BAD}|not)\\b`);
+const BOTH_WAYS = /\b(up|pass|good)(\/| (or )?)(down|fail|bad)\b/;
 const ANSWERS = new Map<string, Feedback["value"]>([
   ...["1", "true", "yes"].map((answer) => [answer, "positive"] as const),
   ...["0", "-1", "false", "no"].map((answer) => [answer, "negative"] as const),
@@ -32,6 +35,7 @@ const ANSWERS = new Map<string, Feedback["value"]>([
 
 const wordsOf = (value: unknown): string =>
   asText(value)
+    .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
     .toLowerCase()
     .replace(/(?<=.)[\s_.-]+/g, " ")
     .trim();
@@ -40,8 +44,11 @@ function valueIn(values: Values): Feedback["value"] | undefined {
   const label = wordsOf(values["gen_ai.evaluation.score.label"]);
   if (POSITIVE.test(label)) return "positive";
   if (NEGATIVE.test(label)) return "negative";
-  const isScale = MORE_IS_BETTER.test(wordsOf(values["gen_ai.evaluation.name"]));
-  return isScale ? ANSWERS.get(label || asText(values["gen_ai.evaluation.score.value"])) : undefined;
+  const name = wordsOf(values["gen_ai.evaluation.name"]);
+  if (!MORE_IS_BETTER.test(name)) return undefined;
+  const answer = ANSWERS.get(label || asText(values["gen_ai.evaluation.score.value"]));
+  if (!REVERSED.test(name.replace(BOTH_WAYS, ""))) return answer;
+  return answer === "positive" ? "negative" : undefined;
 }
 
 /** An evaluation as a span inside the one that it is of, or why it is lost. Assize's own, or one with no result, is neither. */

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { readEvaluation } from "../../../src/producers/otlp/feedback.ts";
 import { receiving } from "../../support/receiving.ts";
 import { assistant, chat, IN_CHAT, keyValues, span, stored, traces, twoTurns, user } from "../../support/spans.ts";
 import { workspace } from "../../support/workspace.ts";
@@ -74,6 +75,21 @@ it("leaves out Assize's own, and says why it cannot use others", async () => {
   expect(await sent([record(said("toxicity", undefined, 0), spans[4])])).toContain("whether it is good or bad");
   expect(await sent([record(said("tests", "fail"))])).toContain("names no conversation");
   expect(await feedbackIn(server)).toEqual([]);
+});
+
+it.each([
+  ["UserFeedback", 0, "negative"],
+  ["thumbs_up_down", 1, "positive"],
+  ["thumbs_down", 1, "negative"],
+  ["not_helpful", 1, "negative"],
+  ["thumbs_down", 0, undefined],
+  // Each may be on a scale from 1 to 5.
+  ["Helpfulness", 1, undefined],
+  ["Relevance", 4, undefined],
+])("reads a bare score of %s, %i, as %s", (name, score, value) => {
+  const attributes = { ...IN_CHAT, "gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": score };
+  const read = readEvaluation({ traceId: "", spanId: "", attributes, resource: {}, time: 1 });
+  expect(read.feedback?.value ?? read).toBe(value ?? "unclear_evaluation");
 });
 
 it("reads them from a file too", async () => {
