@@ -8,6 +8,7 @@ import { ConfigFile, loadConfig } from "../../src/config/config.ts";
 import { readGoals } from "../../src/config/judges.ts";
 import { readPrices } from "../../src/config/prices.ts";
 import { RunRequest } from "../../src/core/messages.ts";
+import { RunRecord } from "../../src/core/run/record.ts";
 import { certificate } from "../support/certificate.ts";
 import { readCriteria, readRubric, readTaxonomy } from "../support/judge-files.ts";
 import { workspace } from "../support/workspace.ts";
@@ -70,8 +71,11 @@ it("gives editors a schema that takes each configuration, and refuses a misspelt
   expect(schema.safeParse({ judge: { concurency: 8 } }).success).toBe(false);
 });
 
-it("shows a request that is valid", () => {
+it("shows a request that is valid, and explains each key of a request and a run, there or in its schema", () => {
   expect(RunRequest.safeParse(JSON.parse(FILES["request.json"])).error).toBeUndefined();
+  const { prose } = pageAt("docs/http.md");
+  const keys = [RunRequest, RunRecord].flatMap(({ shape }) => Object.entries(shape));
+  expect(keys.filter(([key, { description }]) => !description && !prose.includes(`\`${key}\``))).toEqual([]);
 });
 
 it("lists every key of the configuration", () => {

@@ -77,15 +77,15 @@ export const RunHeader = z.object({
   missing_rounds: z.string().optional().describe("The rounds that had not arrived, such as 2 or 3, 7-9."),
   held_rounds: z.string().optional().describe("The rounds that waited behind those, and were not judged."),
   window: WindowSelection.optional().describe("Absent when the whole conversation was judged."),
-  title: z.string().optional(),
-  attributes: z.record(z.string(), z.string()),
+  title: z.string().optional().describe("The conversation's, masked."),
+  attributes: z.record(z.string(), z.string()).describe("The conversation's, masked."),
   trigger: Trigger.describe("Why the run was made."),
   evaluators: z
     .record(z.string(), z.object({ kind: z.string(), program: z.string(), model: z.string().optional() }))
     .describe("Who judged, by name."),
   prices: z.object({ source: z.string(), currency: z.string() }).describe("What its costs were priced by."),
-  opened: z.iso.datetime(),
-  closed: z.iso.datetime().optional(),
+  opened: z.iso.datetime().describe("In UTC."),
+  closed: z.iso.datetime().optional().describe("In UTC. Absent while the run is open."),
   summary: z
     .record(z.string(), z.unknown())
     .describe("The result, with keys that depend on the judge. Empty until the run closes."),
