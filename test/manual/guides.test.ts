@@ -102,7 +102,7 @@ async function follow(name, script) {
 
 const GUIDES = {
   async "coding-agents"({ outputOf }) {
-    expect(outputOf("spend")).toContain("Project");
+    expect(outputOf("spend")).toMatch(/^shop +claude-haiku-4-5/m);
     expect(outputOf("judge refunds")).toMatch(/claude-haiku-5-5[\s\S]*read:/);
   },
   async application({ outputOf, type }) {

@@ -11,7 +11,21 @@ export const CLI = join(ROOT, "dist/cli.js");
 
 const RECORDS = {
   ".claude/projects/shop/s.jsonl": [
-    { type: "user", sessionId: "s", uuid: "u", message: { role: "user", content: "Hi" } },
+    { type: "user", sessionId: "s", uuid: "u", cwd: "/home/shop", message: { role: "user", content: "Hi" } },
+    {
+      type: "assistant",
+      sessionId: "s",
+      uuid: "a",
+      parentUuid: "u",
+      message: {
+        id: "m",
+        role: "assistant",
+        model: "claude-haiku-4-5",
+        content: [{ type: "text", text: "Hello." }],
+        usage: { input_tokens: 900, output_tokens: 3 },
+        stop_reason: "end_turn",
+      },
+    },
   ],
   ".codex/sessions/rollout-t.jsonl": [
     { type: "session_meta", payload: { id: "t" } },
