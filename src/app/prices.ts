@@ -1,11 +1,6 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import type { Config } from "../config/config.ts";
-import {
-  adoptRefreshedPrices,
-  PublishedPrices,
-  refreshedPricesFile,
-  type SavedPrices,
-} from "../config/refreshed-prices.ts";
+import { adoptRefreshedPrices, PublishedPrices, refreshedPricesFile, type SavedPrices } from "../config/prices.ts";
 import { sumOf } from "../core/collections.ts";
 import { AssizeError, messageOf } from "../core/errors.ts";
 import { choosePrices, LIST_PRICES_DATE } from "../core/ledger/choose-prices.ts";

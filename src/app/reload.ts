@@ -3,7 +3,7 @@ import type { Loop } from "../adapters/loop.ts";
 import { repeat } from "../adapters/loop.ts";
 import { type Config, ConfigFile, loadConfig } from "../config/config.ts";
 import { readText } from "../config/files.ts";
-import { readRefreshedPrices } from "../config/refreshed-prices.ts";
+import { readRefreshedPrices } from "../config/prices.ts";
 import { Sources } from "../config/sources.ts";
 import { reloadedSettings } from "../config/spaces.ts";
 import type { Reconfigurable } from "../consumers/roles.ts";

@@ -13,8 +13,7 @@ import { JudgeConfig } from "./judge.ts";
 import { type JudgeChoice, JudgesConfig, judgeFiles, readJudges } from "./judges.ts";
 import { OtlpConfig } from "./otlp.ts";
 import { PoliciesConfig } from "./policies.ts";
-import { readPrices } from "./prices.ts";
-import { adoptRefreshedPrices, refreshedPricesFile } from "./refreshed-prices.ts";
+import { adoptRefreshedPrices, readPrices, refreshedPricesFile } from "./prices.ts";
 import { Sources } from "./sources.ts";
 import { Retention, readSpaces, type SpaceSettings, SpacesConfig } from "./spaces.ts";
 

@@ -1,14 +1,14 @@
 import { z } from "zod";
+import { DAY_MS } from "../core/budgets/budget.ts";
 import { Flag } from "../core/conversation/round.ts";
 import { messageOf } from "../core/errors.ts";
 import { redactionPattern } from "../core/navigation/hiding.ts";
+import { isWebAddress } from "../core/references/prefixes.ts";
 import { Duration, Timeout } from "./duration.ts";
 import { EvaluatorsConfig, withoutBlanks } from "./evaluators.ts";
 import { Guidance } from "./guidance.ts";
-import { ReferencesConfig } from "./references.ts";
 
 const bytes = (fallback: number) => z.int().positive().default(fallback);
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 const Pattern = z.string().superRefine((source, context) => {
   try {
@@ -18,6 +18,27 @@ const Pattern = z.string().superRefine((source, context) => {
     context.addIssue(`is not a regular expression: ${messageOf(error).split(": ").at(-1)?.toLowerCase()}.`);
   }
 });
+
+const Fetcher = z
+  .strictObject({
+    prefix: z.string().regex(/^[^-\s]/, "must not be empty, or start with a dash or a space."),
+    command: z.array(z.string()).min(1, "must name a program.").optional(),
+    content_type: z.string().optional(),
+  })
+  .refine(
+    ({ prefix, command }) => command || isWebAddress(prefix),
+    "needs a command, or an http(s) URL as its prefix.",
+  );
+
+export const ReferencesConfig = z.strictObject({
+  max_bytes: z.int().positive().default(1_048_576).describe("A longer source is cut."),
+  timeout: Timeout.prefault("1m").describe("The longest that fetching one source may take."),
+  fetch: z
+    .array(Fetcher)
+    .default([])
+    .describe("Where sources may come from. Each has a `prefix`, and optionally a `command` and its `content_type`."),
+});
+export type ReferencesConfig = z.infer<typeof ReferencesConfig>;
 
 /** The `judge` block. It takes asz's as it is, so the keys that Assize has no use for are accepted. */
 export const JudgeConfig = z.strictObject({

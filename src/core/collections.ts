@@ -15,6 +15,21 @@ export function distinct<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
 
+/** The first item of each key. */
+export function firstOfEach<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
+  return [...groupBy(items, keyOf).values()].flatMap((same) => same.slice(0, 1));
+}
+
+/** The last item of each key, in the place of the first. */
+export function lastOfEach<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
+  return [...new Map(Array.from(items, (item) => [keyOf(item), item])).values()];
+}
+
+/** The first item and the last, or the only one. */
+export function firstAndLast<T>(items: readonly T[]): T[] {
+  return items.filter((_, index) => index === 0 || index === items.length - 1);
+}
+
 export function sumOf<T>(items: Iterable<T>, numberOf: (item: T) => number): number {
   let sum = 0;
   for (const item of items) sum += numberOf(item);

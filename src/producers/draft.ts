@@ -108,6 +108,16 @@ export function talkOpenedBy(input: string): string {
   return `talk/${MAIN}/${input}`;
 }
 
+/** The operator's instructions, as a step has them. */
+export function systemPrompt(text: string) {
+  return { kind: "context" as const, name: "system", flags: ["system_prompt"], text };
+}
+
+/** The step that holds the definitions of the agent's tools. */
+export function toolSchemas(tools: unknown): RecordedStep {
+  return { id: "tools", kind: "context", name: "tools", flags: ["tool_schemas"], text: JSON.stringify(tools) };
+}
+
 /** The step that says that the person took a talk back or, at an odd `revision`, returned to it. */
 export function rewindOf(talk: string, revision = 0): RecordedStep {
   const step = { id: `rewind/${talk}`, kind: "context", name: "rewind", revision } as const;

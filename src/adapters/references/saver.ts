@@ -1,6 +1,6 @@
 import { MIMEType } from "node:util";
 import { whyUnreadable } from "../../config/files.ts";
-import type { ReferencesConfig } from "../../config/references.ts";
+import type { ReferencesConfig } from "../../config/judge.ts";
 import { sha256 } from "../../core/digest.ts";
 import { AssizeError } from "../../core/errors.ts";
 import type { Clock } from "../../core/ports/clock.ts";

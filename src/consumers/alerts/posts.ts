@@ -1,6 +1,6 @@
 import { type Alert, type AlertRule, eventOf, slackMessageOf } from "../../core/alerts/alert.ts";
 import { askedPauseMs } from "../../core/backoff.ts";
-import { groupBy } from "../../core/collections.ts";
+import { firstOfEach } from "../../core/collections.ts";
 import type { Outgoing } from "../../core/messages.ts";
 import { ALERT_POSTS, type PostFailure, type PostWebhook } from "../../core/ports/alerts.ts";
 import type { Queued } from "../../core/ports/store.ts";
@@ -44,7 +44,7 @@ export async function postAlerts(services: Services, posting: Posting): Promise<
   const claimed = await store.transaction(async (tx) => {
     await tx.lock("topic", [ALERT_POSTS]);
     const ready = await tx.outbox.ready(ALERT_POSTS, { now: clock.now(), limit: BATCH });
-    const next = [...groupBy(ready, ({ key }) => key).values()].flatMap((own) => own.slice(0, 1));
+    const next = firstOfEach(ready, ({ key }) => key);
     await tx.outbox.hold(
       next.map(({ id }) => id),
       clock.now() + LEASE_MS,

@@ -1,4 +1,4 @@
-import { groupBy } from "../collections.ts";
+import { groupBy, lastOfEach } from "../collections.ts";
 import { derivedId, digestOf } from "../digest.ts";
 import type { RecordedStep } from "./round.ts";
 
@@ -27,7 +27,7 @@ export function completes(step: RecordedStep, known: StepOutline): boolean {
 
 /** A conversation's outlines once some steps have landed. */
 export function extended(conversation: readonly StepOutline[], steps: readonly RecordedStep[]): StepOutline[] {
-  return [...new Map([...conversation, ...steps.map(outlineOf)].map((one) => [one.step.id, one])).values()];
+  return lastOfEach([...conversation, ...steps.map(outlineOf)], ({ step }) => step.id);
 }
 
 /** Ends the id of a step that does not follow the one that landed before it, and says which it does follow. */

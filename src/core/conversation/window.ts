@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { firstAndLast } from "../collections.ts";
 import { AssizeError } from "../errors.ts";
 import { clip, counted } from "../text.ts";
 import { Conversation } from "./conversation.ts";
@@ -65,8 +66,7 @@ export function select(conversation: Conversation, window: Window): WindowSelect
 }
 
 function rangeOf({ id, talks }: Conversation): string {
-  const ends = talks.filter((_talk, index) => index === 0 || index === talks.length - 1);
-  const named = ends.map((talk) => {
+  const named = firstAndLast(talks).map((talk) => {
     const start = startOf(talk);
     return `${talk.label} (${talk.id}, ${start === undefined ? "no time recorded" : new Date(start).toISOString()})`;
   });

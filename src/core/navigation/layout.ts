@@ -1,4 +1,4 @@
-import { sumOf } from "../collections.ts";
+import { firstAndLast, sumOf } from "../collections.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { MAIN } from "../conversation/round.ts";
 import { labelOf, type Step } from "../conversation/step.ts";
@@ -133,15 +133,12 @@ export function layOut(
 
 /** The labels of the first and the last of some steps, as a range. */
 export function rangeOf(steps: readonly Step[]): string {
-  return steps
-    .filter((_, index) => index === 0 || index === steps.length - 1)
-    .map(labelOf)
-    .join("-");
+  return firstAndLast(steps).map(labelOf).join("-");
 }
 
 function gapMarker(conversation: Conversation, gap: readonly Step[]): string {
   if (gap.length === 1) return `[Not shown: step ${gap.map(labelOf)}]`;
-  const ends = gap.filter((_, index) => index === 0 || index === gap.length - 1);
+  const ends = firstAndLast(gap);
   return `[Not shown: ${ends.map((step) => `${labelOf(step)} in ${stepPlaceOf(conversation, step)}`).join(" to ")}: use talk]`;
 }
 

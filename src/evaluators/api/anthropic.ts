@@ -7,9 +7,15 @@ import { apiKey, isEnvironmentsEndpoint } from "../credentials.ts";
 import type { EvaluatorError } from "../failure.ts";
 import type { ApiProvider, ApiSettings } from "../provider.ts";
 import { anthropicBatches } from "./anthropic-batches.ts";
-import { unlessPromptWasCut } from "./cut-prompts.ts";
 import { noAnswerFrom, parseReply, refusedBy, sdkOptions } from "./http.ts";
-import { MAX_TOKENS, type ModelApi, type ModelMessage, type ModelReply, type ModelRequest } from "./model-api.ts";
+import {
+  MAX_TOKENS,
+  type ModelApi,
+  type ModelMessage,
+  type ModelReply,
+  type ModelRequest,
+  unlessPromptWasCut,
+} from "./model-api.ts";
 import { anthropicSchema } from "./schemas.ts";
 
 type Native = Anthropic.ContentBlock[];

@@ -3,9 +3,9 @@ import { z } from "zod";
 import { replyUsage } from "../../core/ledger/read-usage.ts";
 import type { ApiSettings } from "../provider.ts";
 import { parseArguments } from "../reply-limits.ts";
-import { unlessPromptWasCut } from "./cut-prompts.ts";
 import { parseReply } from "./http.ts";
 import type { ModelApi, ModelMessage, ModelReply, ModelRequest } from "./model-api.ts";
+import { unlessPromptWasCut } from "./model-api.ts";
 import { geminiSchema, type JsonSchema, openaiSchema } from "./schemas.ts";
 
 type Native = OpenAI.ChatCompletionAssistantMessageParam;

@@ -4,9 +4,9 @@ import { replyUsage } from "../../core/ledger/read-usage.ts";
 import type { ApiSettings } from "../provider.ts";
 import { parseArguments } from "../reply-limits.ts";
 import type { ChatVendor } from "./chat-completions.ts";
-import { unlessPromptWasCut } from "./cut-prompts.ts";
 import { parseReply } from "./http.ts";
 import type { ModelApi, ModelMessage, ModelReply, ModelRequest } from "./model-api.ts";
+import { unlessPromptWasCut } from "./model-api.ts";
 import { openaiSchema } from "./schemas.ts";
 
 const Item = z.looseObject({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { groupBy } from "../../core/collections.ts";
+import { firstOfEach, groupBy } from "../../core/collections.ts";
 import { Flag, MAIN, type RecordedStep, type Round } from "../../core/conversation/round.ts";
 import { sizeText } from "../content.ts";
 import type { AszRecord, Part } from "./data-file.ts";
@@ -185,10 +185,6 @@ class Nodes {
 }
 
 const placeOf = (ref: Ref | undefined): string => `${ref?.seq}/${ref?.row}`;
-
-function firstOfEach<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
-  return [...groupBy(items, keyOf).values()].flatMap((same) => same.slice(0, 1));
-}
 
 const Queued = z.object({ prompt: z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]) });
 

@@ -4,7 +4,7 @@ import { countOf, type Fields, fieldsOf, idOf, stringOf, timeOf, unquoted } from
 import { readUsage, tierOf } from "../../core/ledger/read-usage.ts";
 import { totalTokens } from "../../core/ledger/usage.ts";
 import { contentText } from "../content.ts";
-import { type ConversationDraft, rewindOf, talkOpenedBy } from "../draft.ts";
+import { type ConversationDraft, rewindOf, systemPrompt, talkOpenedBy } from "../draft.ts";
 import { type CodexItem, changesOf, codexItemOf, splitUserMessage, toolOutputOf } from "./records.ts";
 
 /** A step without what its record's place gives it. */
@@ -131,7 +131,7 @@ export class Rollout {
       return;
     }
     const text = contentText(meta.base_instructions ?? meta.instructions);
-    if (text) this.#add({ kind: "context", name: "system", flags: ["system_prompt"], text });
+    if (text) this.#add(systemPrompt(text));
   }
 
   /** The model call that is writing. Its usage follows what it wrote, before or after the results of its tools. */
@@ -197,8 +197,7 @@ export class Rollout {
 
   #message(speaker: string | undefined, content: unknown): void {
     if (speaker === "assistant") this.#add({ kind: "reply", call: this.#writer(), text: contentText(content) });
-    else if (speaker !== "user")
-      this.#add({ kind: "context", name: "system", flags: ["system_prompt"], text: contentText(content) });
+    else if (speaker !== "user") this.#add(systemPrompt(contentText(content)));
     else {
       const { said, context } = splitUserMessage(content);
       if (said) {

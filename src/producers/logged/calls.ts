@@ -1,4 +1,4 @@
-import { groupBy } from "../../core/collections.ts";
+import { groupBy, lastOfEach } from "../../core/collections.ts";
 import type { RecordedStep } from "../../core/conversation/round.ts";
 import { derivedId, digestOf } from "../../core/digest.ts";
 import { type Fields, fieldsOf, isObject, stringOf } from "../../core/json.ts";
@@ -86,7 +86,7 @@ function chainOf(messages: readonly Said[]): string[] {
 
 /** The conversations of some calls, which may come in any order and more than once. */
 export function* conversationsOfCalls(logged: readonly LoggedCall[], format: string): Generator<Found> {
-  const calls = [...new Map(logged.map((call) => [call.key, call])).values()];
+  const calls = lastOfEach(logged, ({ key }) => key);
   calls.sort((a, b) => Date.parse(a.start ?? "") - Date.parse(b.start ?? "") || 0);
   const threads = threadsOf(calls);
   for (const [id, own] of threads) {

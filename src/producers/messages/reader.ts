@@ -2,7 +2,7 @@ import { groupBy } from "../../core/collections.ts";
 import type { RecordedStep } from "../../core/conversation/round.ts";
 import { type Fields, fieldsOf, idOf, isObject, itemsOf, stringOf, unquoted } from "../../core/json.ts";
 import { contentText } from "../content.ts";
-import { ConversationDraft } from "../draft.ts";
+import { ConversationDraft, systemPrompt, toolSchemas } from "../draft.ts";
 import type { Found, InputFile, Matching, Reader } from "../reader.ts";
 import { asMessage, replyIn } from "./dialects.ts";
 import { DerivedIds, joined } from "./lists.ts";
@@ -188,16 +188,9 @@ function conversationOf(file: InputFile, id: string, { body, messages, line }: L
 function preamble(body: Fields, messages: readonly unknown[]): RecordedStep[] {
   const system = contentText(body.system ?? body.instructions);
   const steps: RecordedStep[] = [];
-  if (system) steps.push({ id: "system", kind: "context", name: "system", flags: ["system_prompt"], text: system });
+  if (system) steps.push({ id: "system", ...systemPrompt(system) });
   const tools = itemsOf(unquoted(body.tools));
-  if (tools.length > 0)
-    steps.push({
-      id: "tools",
-      kind: "context",
-      name: "tools",
-      flags: ["tool_schemas"],
-      text: JSON.stringify(tools),
-    });
+  if (tools.length > 0) steps.push(toolSchemas(tools));
   const task = stringOf(body.task ?? body.prompt);
   if (task && !messages.some((message) => roleOf(fieldsOf(message)) === "user"))
     steps.push({ id: "task", kind: "input", text: task });

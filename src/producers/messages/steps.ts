@@ -3,7 +3,7 @@ import { derivedId, digestOf } from "../../core/digest.ts";
 import { type Fields, fieldsOf, idOf, isObject, itemsOf, stringOf, timeOf, unquoted } from "../../core/json.ts";
 import { innerCalls, isBilledSearch, readUsage, tierOf } from "../../core/ledger/read-usage.ts";
 import { contentText } from "../content.ts";
-import { talkOpenedBy } from "../draft.ts";
+import { systemPrompt, talkOpenedBy } from "../draft.ts";
 
 type Role = "system" | "user" | "assistant" | "tool";
 
@@ -91,14 +91,7 @@ class MessageList {
     if (answers || role === "user" || role === "system") this.#call = undefined;
     if (answers) this.#results(message, stamp);
     else if (role === "user") this.#user(message, stamp);
-    else if (role === "system")
-      this.steps.push({
-        ...stamp(),
-        kind: "context",
-        name: "system",
-        flags: ["system_prompt"],
-        text: contentText(message.content),
-      });
+    else if (role === "system") this.steps.push({ ...stamp(), ...systemPrompt(contentText(message.content)) });
     else this.#assistant(message, stamp, { id: `${id}/call`, time });
   }
 

@@ -7,8 +7,7 @@ import { type CallUsage, innerCalls, readUsage } from "../../core/ledger/read-us
 import type { Usage } from "../../core/ledger/usage.ts";
 import { checkCount, LIMITS } from "../../core/limits.ts";
 import type { AgentEvent } from "./agent-events.ts";
-import { fromAiSdk, hasBorrowedError, metadataIn } from "./ai-sdk.ts";
-import { fromStreamedGeneration, isAgentsGeneration } from "./openai-agents.ts";
+import { fromAiSdk, fromStreamedGeneration, hasBorrowedError, isAgentsGeneration, metadataIn } from "./frameworks.ts";
 import type { WireSpan } from "./request.ts";
 import { toolOf } from "./tool-span.ts";
 import {

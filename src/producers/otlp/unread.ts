@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Services } from "../../consumers/services.ts";
+import { DAY_MS } from "../../core/budgets/budget.ts";
 import { groupBy } from "../../core/collections.ts";
 import type { Tables } from "../../core/ports/store.ts";
 import { isoTime } from "../../core/run/run.ts";
@@ -65,7 +66,6 @@ export function causesIn(wires: readonly WireSpan[], spans: readonly Span[]): Ca
 }
 
 const BATCH = "otlp";
-const DAY_MS = 24 * 60 * 60 * 1000;
 const Count = z.object({ requests: z.int(), items: z.int(), since: z.number(), last: z.number() });
 
 /** The counts of the causes that were last seen within a day. */

@@ -2,6 +2,7 @@ import type { RecordedStep } from "../../core/conversation/round.ts";
 import { countOf, type Fields, fieldsOf, idOf, itemsOf, stringOf, timeOf } from "../../core/json.ts";
 import { readUsage } from "../../core/ledger/read-usage.ts";
 import { contentText } from "../content.ts";
+import { toolSchemas } from "../draft.ts";
 import { trajectoryReader } from "./trajectory.ts";
 
 /** Harbor's Agent Trajectory Interchange Format. A continuation is a further part of the same conversation. */
@@ -13,17 +14,7 @@ export const atif = trajectoryReader({
     const agent = fieldsOf(record.agent);
     const turns = itemsOf(record.steps).map(fieldsOf);
     const part = countOf(fieldsOf(agent.extra).continuation_index);
-    const tools: RecordedStep[] = Array.isArray(agent.tool_definitions)
-      ? [
-          {
-            id: "tools",
-            kind: "context",
-            name: "tools",
-            flags: ["tool_schemas"],
-            text: JSON.stringify(agent.tool_definitions),
-          },
-        ]
-      : [];
+    const tools = Array.isArray(agent.tool_definitions) ? [toolSchemas(agent.tool_definitions)] : [];
     const task = turns.find((turn) => sourceOf(turn) === "user");
     const steps = turns.flatMap((turn, index): RecordedStep[] => {
       // The task is copied into each continuation, under the id that makes it one step.

@@ -9,7 +9,7 @@ import { may } from "../../core/access.ts";
 import { DEFAULT_SPACE } from "../../core/spaces.ts";
 import { capitalised } from "../../core/text.ts";
 import { type Access, spaceNamedIn } from "../access.ts";
-import { faultOf } from "../faults.ts";
+import { faultOf } from "../route.ts";
 import { layout, type Page, policyOf, type Reader } from "./parts/layout.ts";
 import { pageRoutes } from "./routes.ts";
 import { Sessions } from "./session.ts";

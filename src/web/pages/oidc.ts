@@ -3,7 +3,7 @@ import { deleteCookie, getSignedCookie, setSignedCookie } from "hono/cookie";
 import { HTTPException } from "hono/http-exception";
 import * as client from "openid-client";
 import type { Logger } from "pino";
-import type { OidcConfig } from "../../config/oidc.ts";
+import type { OidcConfig } from "../../config/http.ts";
 import type { Principal } from "../../core/access.ts";
 import { distinct } from "../../core/collections.ts";
 import { OIDC_CALLBACK } from "./parts/paths.ts";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { ReferenceSaver } from "../../../src/adapters/references/saver.ts";
-import { ReferencesConfig } from "../../../src/config/references.ts";
+import { ReferencesConfig } from "../../../src/config/judge.ts";
 import { redirect, site } from "../../support/sources.ts";
 import { workspace } from "../../support/workspace.ts";
 

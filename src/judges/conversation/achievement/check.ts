@@ -1,3 +1,4 @@
+import { lastOfEach } from "../../../core/collections.ts";
 import { type Citation, citationOf } from "../../../core/conversation/citations.ts";
 import type { Step } from "../../../core/conversation/step.ts";
 import { isInstruction, isObservation } from "../evidence.ts";
@@ -140,7 +141,7 @@ function checkBasis(
       const step = conversation.step(citation.node);
       return step && shows[kind](step, citation);
     });
-    return [...new Map(shown.map((citation) => [citation.node, citation])).values()];
+    return lastOfEach(shown, ({ node }) => node);
   };
   const cite = showing(basis);
   if (cite.length > 0 || basis === "no_evidence") return { basis, cite };

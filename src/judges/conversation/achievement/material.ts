@@ -1,9 +1,9 @@
-import { distinct, groupBy, memoized } from "../../../core/collections.ts";
+import { distinct, firstOfEach, groupBy, memoized } from "../../../core/collections.ts";
 import type { Conversation } from "../../../core/conversation/conversation.ts";
 import { MAIN } from "../../../core/conversation/round.ts";
 import { labelOf, type Step, textOf } from "../../../core/conversation/step.ts";
 import { type Talk, workOf } from "../../../core/conversation/talks.ts";
-import { layOut, wholeBytes, widthsWithin } from "../../../core/navigation/layout.ts";
+import { END_OF_RECORD, layOut, wholeBytes, widthsWithin } from "../../../core/navigation/layout.ts";
 import { isReadable, type StepMarker, stepBlock } from "../../../core/navigation/lines.ts";
 import { byteLength, oneLine } from "../../../core/text.ts";
 import { isInstruction, reportedIn } from "../evidence.ts";
@@ -52,7 +52,7 @@ const recordBytes = memoized((conversation: Conversation): number => wholeBytes(
 /** Each of the operator's instructions, where it first appears. */
 const instructionsIn = memoized(({ steps }: Conversation): Step[] => {
   const given = steps.filter((step) => step.stream === MAIN && isInstruction(step));
-  return [...groupBy(given, textOf).values()].flatMap((alike) => alike.slice(0, 1));
+  return firstOfEach(given, textOf);
 });
 
 /** Where each of the agent's tools is first defined or called. */
@@ -183,7 +183,7 @@ export function achievementMaterial(context: Judging, targets: readonly Target[]
     ...(skips ? ["[Talks far from this work are left out: talks or search, with everywhere]"] : []),
     work,
     isLast && last === conversation.talks.at(-1)
-      ? "[The record ends here.]"
+      ? END_OF_RECORD
       : "[Any later talks are left out: talks or search, with everywhere]",
     "",
     ...feedbackLines(context, targets),

@@ -4,7 +4,7 @@ import type { Ask, Stage, WantedCall } from "../../../core/ports/judge.ts";
 import { withReadingGuide } from "../prompts.ts";
 import { achievementByRules } from "../rules/achievement.ts";
 import type { ConversationOptions, Judging } from "../scope.ts";
-import { foundIn, NO_TARGETS, type Target } from "../targets/found.ts";
+import { foundIn, NO_TARGETS, type Target, targetsOf } from "../targets/found.ts";
 import { targetsStage } from "../targets/stage.ts";
 import { judgingTools } from "../tools.ts";
 import instructions from "./achievement.md";
@@ -25,9 +25,6 @@ type AchievementStage = Stage<
 
 /** More verdicts than this might not fit in a model's reply. */
 const TARGETS_IN_A_CALL = 12;
-
-const targetsOf = (context: Judging, task: AchievementTask): Target[] =>
-  task.targets.flatMap((id) => foundIn(context).targets.get(id) ?? []);
 
 /** What the person no longer wants is not judged. */
 function wantedIn(context: Judging): Target[] {

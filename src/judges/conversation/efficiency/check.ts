@@ -1,4 +1,4 @@
-import { groupBy } from "../../../core/collections.ts";
+import { groupBy, lastOfEach } from "../../../core/collections.ts";
 import { citationOf, type Doubt } from "../../../core/conversation/citations.ts";
 import { asksPerson } from "../../../core/conversation/detect/tools.ts";
 import type { Step } from "../../../core/conversation/step.ts";
@@ -63,8 +63,7 @@ function checkSlice(context: Judging, slice: TalkSlice, parts: readonly PartAnsw
     doubt("dropped a part that begins outside its talk");
     return [];
   });
-  const starts = [...new Map(placed.map((start) => [start.first, start])).values()];
-  starts.sort((a, b) => a.first.position - b.first.position);
+  const starts = lastOfEach(placed, ({ first }) => first).sort((a, b) => a.first.position - b.first.position);
 
   const blank = unreviewed(context, slice);
   const labels = starts.map(({ part, first }, index): CheckedPart => {

@@ -17,7 +17,7 @@ import type {
 import { isApproval, isStop } from "../evidence.ts";
 import { feedbackOn } from "../feedback.ts";
 import type { Judging } from "../scope.ts";
-import { foundIn, setsToWork, type Target } from "../targets/found.ts";
+import { foundIn, setsToWork, type Target, targetsOf } from "../targets/found.ts";
 import { criteriaOf } from "../targets/frames.ts";
 import { claimsOf } from "./claims.ts";
 import { changedFiles, citeCheck, commandsText, decidingChecks, standingChecks, withSubtasks } from "./work.ts";
@@ -36,8 +36,7 @@ interface Verdict {
  * one that passes may not cover the request, so that is only reported.
  */
 export function achievementByRules(context: Judging, task: AchievementTask): AchievementAnswer {
-  const targets = task.targets.flatMap((id) => foundIn(context).targets.get(id) ?? []);
-  return { targets: targets.map((target) => judgeTarget(context, target)) };
+  return { targets: targetsOf(context, task).map((target) => judgeTarget(context, target)) };
 }
 
 function judgeTarget(context: Judging, target: Target): TargetAnswer {

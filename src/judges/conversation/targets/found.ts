@@ -65,6 +65,11 @@ export const foundIn = memoizedAfter("targets", ({ conversation, stages }): Foun
   };
 });
 
+/** The targets that a call is about. */
+export function targetsOf(context: Judging, task: { targets: readonly string[] }): Target[] {
+  return task.targets.flatMap((id) => foundIn(context).targets.get(id) ?? []);
+}
+
 /** What a stage comes to when the targets stage failed. It pays for no call. */
 export const NO_TARGETS: StageResult<never> = { frames: [], failed: true, notes: ["not run, since targets failed"] };
 

@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { lastOfEach } from "../../../core/collections.ts";
 import { capitalised, withoutColours } from "../../../core/text.ts";
 import {
   type AuthoredText,
@@ -126,7 +127,7 @@ function lineHtml(line: Line, controls: ReportControls): Html {
   const { mark, text = "", read, about, cite = [] } = line;
   const step = (citation: CitedStep, kind: string, words: Content) => stepLink(citation, kind, words, controls);
   const bare = cite.filter(({ excerpt, absent }) => !excerpt && absent === undefined);
-  const named = [...new Map(bare.map((one) => [one.label, one])).values()].map((one) => step(one, "cite", one.label));
+  const named = lastOfEach(bare, ({ label }) => label).map((one) => step(one, "cite", one.label));
   const shown = cite.map((one) => [
     one.excerpt &&
       step(
