@@ -83,12 +83,12 @@ async function closedRuns(
   judges: Judges,
   changes: readonly Change[],
 ): Promise<Map<string, CountedRun[]>> {
-  const closed: CountedRun[] = [];
-  for (const run of await tx.runs.get(distinct(changes.flatMap(({ run }) => run ?? [])))) {
-    if (!run.closing) continue;
-    const stages = await tx.runs.stages(run.id);
-    closed.push({ run, stages, figures: figuresOf(judges.get(run.spec.type), run, run.closing, stages) });
-  }
+  const runs = await tx.runs.get(distinct(changes.flatMap(({ run }) => run ?? [])));
+  const stagesOf = await tx.runs.stagesOf(runs.map(({ id }) => id));
+  const closed = runs.flatMap((run) => {
+    const stages = stagesOf.get(run.id) ?? [];
+    return run.closing ? { run, stages, figures: figuresOf(judges.get(run.spec.type), run, run.closing, stages) } : [];
+  });
   return groupBy(closed, ({ run }) => run.conversation);
 }
 
@@ -167,6 +167,12 @@ async function count(
   const billed = [...(repriced ? [] : standing), ...toBill.map((call) => bill(call, prices))];
   const recounted = verdicts.reduce((calls, run) => withVerdicts(record.id, calls, run, record.erased), billed);
 
+  const was = new Map(affected.map((call) => [call.key, String(call.judgedBy)]));
+  const calls = recounted.filter(
+    ({ key, judgedBy }) => repriced || oldRuns.length > 0 || was.get(key) !== String(judgedBy),
+  );
+  const changed = new Set(calls.map(({ key }) => key));
+  const outdated = [...replaced, ...affected.filter(({ key }) => changed.has(key))];
   const after: ConversationTotals = {
     ...judged,
     through,
@@ -178,21 +184,9 @@ async function count(
     day: changes.day ?? ((keepsDay && before.day) || storedOn),
     edition: pricing.edition,
     currency: prices.currency,
-    spend: spendWith(spendWith(before.spend, [...replaced, ...affected], -1), recounted, 1),
+    spend: spendWith(spendWith(before.spend, outdated, -1), calls, 1),
   };
-  const was = new Map(affected.map((call) => [call.key, String(call.judgedBy)]));
-  const calls = recounted.filter(
-    ({ key, judgedBy }) => repriced || oldRuns.length > 0 || was.get(key) !== String(judgedBy),
-  );
-  return {
-    before,
-    after,
-    runs,
-    reread,
-    read,
-    calls,
-    outdated: [...gone, ...calls.flatMap(({ key }) => (was.has(key) ? key : []))],
-  };
+  return { before, after, runs, reread, read, calls, outdated: outdated.map(({ key }) => key) };
 }
 
 /** 0.1.0 counted a call as judged if a run had seen it. */

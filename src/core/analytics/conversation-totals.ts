@@ -52,7 +52,10 @@ export function withRun(totals: ConversationTotals, run: RunFigures): Conversati
   const judging = judgingWith(totals.judging, run);
   const rival = totals.counted.find((other) => isRival(run, other));
   if (!run.whole || (rival && (rival.head - run.head || rival.number - run.number) > 0)) return { ...totals, judging };
-  const findings = run.findings.map(({ statement: _statement, item: _item, ...figures }) => figures);
+  // All are read and written again with each change. Totals ask what a finding cost only if it is bad, or of 0.1.0.
+  const findings = run.findings.map(({ statement: _statement, item: _item, cost, waste, ...figures }) =>
+    figures.bad || !run.counts ? { ...figures, cost, waste } : figures,
+  );
   const { judgedCalls: _calls, verdicts: _verdicts, ...kept } = { ...run, findings };
   return {
     ...totals,

@@ -105,13 +105,15 @@ function runEntries(run: RunFigures, { day, feedback }: ConversationTotals, mode
   const entry = (kind: RollupKind, sums: Partial<Sums>, label = ""): Entry => {
     return { kind, judged_by: judgedBy, evaluator, standard, label, day, model, currency, sums };
   };
+  const targets = findings.filter(({ kind }) => kind === "target");
+  const endings = groupBy(targets, ({ label }) => label);
   return [
     ...(result ? [entry("result", result), entry("waste", waste)] : []),
     ...(feedback?.negative && result?.failed === 0 ? [entry("count", { targets: 1 }, "disputed")] : []),
     ...Object.entries(counts).map(([label, count]) => entry("count", { targets: count }, label)),
+    ...Array.from(endings, ([label, { length }]) => entry("outcome", { targets: length }, label)),
     ...findings.flatMap(({ kind, label, bad, count = 0, cost = {} }) => {
       if (kind === "conduct") return entry("conduct", { targets: count }, label);
-      if (kind === "target") return entry("outcome", { targets: 1 }, label);
       if (kind === "code") return entry("code", { conversations: 1 }, label);
       return kind === "work" && bad ? entry("work", cost, label) : [];
     }),

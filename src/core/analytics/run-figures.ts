@@ -24,8 +24,8 @@ export interface FindingFigures extends Pick<Verdict, "confidence" | "sure"> {
   bad?: boolean;
   /** How many breaches of this kind. */
   count?: number;
-  cost?: Sums;
-  waste?: Sums;
+  cost?: Sums | undefined;
+  waste?: Sums | undefined;
 }
 
 /** What is counted of a run that has targets, beside their endings. */

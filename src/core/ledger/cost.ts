@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { distinct, sumOf } from "../collections.ts";
+import { distinct } from "../collections.ts";
 import { counted } from "../text.ts";
 import { addMoney } from "./money.ts";
 import { leftOutOf, type PriceList, priceOf } from "./prices.ts";
@@ -67,24 +67,28 @@ export function sumAmounts(
   amounts: readonly Amount[],
   currency = amounts.find((one) => one.currency)?.currency,
 ): Amount {
-  const total = (count: (one: Amount) => number) => sumOf(amounts, count);
-  const [calls, unpriced, unknown] = [
-    total((one) => one.calls),
-    total((one) => one.unpriced),
-    total((one) => one.unknown),
-  ];
-  const unrecorded = total((one) => one.unrecorded ?? 0);
-  const copied = total((one) => one.copied ?? 0);
-  const leftOut = distinct(amounts.flatMap((one) => one.unpriced_usage ?? [])).slice(0, USAGE_NAMED);
-  const money = amounts.reduce((sum, one) => addMoney(sum, one.money ?? 0), 0);
+  let [calls, unpriced, unknown, outputUnknown, unrecorded, copied, money] = [0, 0, 0, 0, 0, 0, 0];
+  let usage = NO_USAGE;
+  let leftOut: string[] = [];
+  for (const one of amounts) {
+    calls += one.calls;
+    unpriced += one.unpriced;
+    unknown += one.unknown;
+    outputUnknown += one.output_unknown;
+    unrecorded += one.unrecorded ?? 0;
+    copied += one.copied ?? 0;
+    money = addMoney(money, one.money ?? 0);
+    usage = addUsage(usage, one.usage);
+    if (one.unpriced_usage) leftOut = distinct([...leftOut, ...one.unpriced_usage]).slice(0, USAGE_NAMED);
+  }
   const priced = money > 0 || calls > unpriced + unknown || unpriced + unknown + unrecorded === 0;
   return {
     calls,
-    usage: amounts.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
+    usage,
     ...(priced && { money, currency }),
     unpriced,
     unknown,
-    output_unknown: total((one) => one.output_unknown),
+    output_unknown: outputUnknown,
     ...(unrecorded > 0 && { unrecorded }),
     ...(leftOut.length > 0 && { unpriced_usage: leftOut }),
     ...(copied > 0 && { copied }),

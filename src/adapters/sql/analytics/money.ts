@@ -18,5 +18,14 @@ export function storedJson(value: unknown): string {
 
 /** The reverse of `storedJson`. */
 export function parseStored<T>(json: string): T {
-  return JSON.parse(json, (_key, one) => (typeof one?.nanos === "number" ? fromStored(one) : one));
+  return withMoney(JSON.parse(json)) as T;
+}
+
+/** A reviver would do the same at several times the cost. */
+function withMoney(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  const own = value as Record<string, unknown>;
+  if (typeof own.nanos === "number") return fromStored(own as { nanos: number });
+  for (const key of Object.keys(own)) if (typeof own[key] === "object") own[key] = withMoney(own[key]);
+  return own;
 }
