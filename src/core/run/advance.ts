@@ -4,9 +4,10 @@ import { shortfallText } from "../conversation/gaps.ts";
 import { messageOf } from "../errors.ts";
 import type { Context, EndedCall, Judge, RunConclusion, Stage, StageResult } from "../ports/judge.ts";
 import { counted } from "../text.ts";
+import { kitOf } from "./answers.ts";
 import { type Call, end, type Failure, newCall } from "./call.ts";
 import { withVariant } from "./guidance.ts";
-import { contextOf } from "./question.ts";
+import { checkAnswer, contextOf } from "./question.ts";
 import type { Frame, StageRecord } from "./record.ts";
 import { type Closing, deadlineOf, type Run } from "./run.ts";
 import { queueOf } from "./spec.ts";
@@ -57,9 +58,12 @@ export function advance(state: RunState, now: number): Progress {
     const before = callsOf.get(stage.name) ?? [];
     const context = contextOf(run, conversation, records(), stage);
     const room = roomFor(run, stage, [...ended.values()], callsOf);
-    const { calls, result } = advanceStage(run, stage, context, { before, room }, now);
+    const inPlace = rulesInPlace(run, stage, context);
+    const { calls, result } = advanceStage(run, stage, context, { before, room, inPlace }, now);
     callsOf.set(stage.name, [...calls]);
-    progress.calls.push(...calls.filter((call, index) => call !== before[index]));
+    progress.calls.push(
+      ...calls.filter((call, index) => call !== before[index] && !(result && inPlace && call.outcome?.ok)),
+    );
     if (!result) continue;
     const record = stageRecord(run, stage.name, result, calls, now);
     ended.set(stage.name, record);
@@ -67,6 +71,29 @@ export function advance(state: RunState, now: number): Progress {
   }
   if (!stages.some(isOpen)) progress.closing = close(run, judge, contextOf(run, conversation, records()), now);
   return progress;
+}
+
+/** Ends a call without a worker. */
+type InPlace = (call: Call, now: number) => Call;
+
+/**
+ * In a run that follows another and reuses, `rules` answer here, and the stage's record is all that is kept of it. They
+ * read more than any prompt shows, so an earlier answer may not hold; but storing and sending a call takes far longer
+ * than answering it. A call that they break on goes to a worker, which meets the same fault and reports it.
+ */
+function rulesInPlace(run: Run, { name, ask }: Stage, context: Context): InPlace | undefined {
+  const { evaluator, kit } = run.spec.plan[name] ?? {};
+  if (!run.spec.reuse || run.number <= 1 || evaluator?.kind !== "rules" || !ask?.byRules || kitOf(ask) !== kit)
+    return undefined;
+  return (call, now) => {
+    try {
+      const answer = ask.byRules?.(context, call.task);
+      const outcome = checkAnswer({ run, ask, context, evaluator }, call, answer, { queries: [] });
+      return outcome.ok ? end({ ...call, attempt: 1 }, outcome, now) : call;
+    } catch {
+      return call;
+    }
+  };
 }
 
 /** How many calls a stage may have in all, beside those of the other stages. Rules cost nothing, and have no ceiling. */
@@ -99,7 +126,7 @@ function advanceStage(
   run: Run,
   stage: Stage,
   context: Context,
-  { before, room }: { before: readonly Call[]; room: number },
+  { before, room, inPlace }: { before: readonly Call[]; room: number; inPlace: InPlace | undefined },
   now: number,
 ): { calls: readonly Call[]; result?: StageResult<Frame> } {
   const late = now >= deadlineOf(run);
@@ -126,7 +153,8 @@ function advanceStage(
       const unfunded = assigned.optional && run.unfunded?.[queueOf(assigned.evaluator)];
       const failure: Failure = unfunded ? { code: "budget", message: unfunded } : overCeiling(run);
       const isMade = ({ order }: Call): boolean => !unfunded && order < room;
-      calls = [...calls, ...asked.map((call) => (isMade(call) ? call : end(call, { ok: false, failure }, now)))];
+      const make = (call: Call): Call => (inPlace && !late ? inPlace(call, now) : call);
+      calls = [...calls, ...asked.map((call) => (isMade(call) ? make(call) : end(call, { ok: false, failure }, now)))];
     }
   } catch (error) {
     // A fault in one judge must fail its stage, not keep the run open.

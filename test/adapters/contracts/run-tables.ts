@@ -95,6 +95,24 @@ export function runTables(open) {
       expect([await answered("tone", "opus", 9), await answered("other", "haiku", 9)]).toEqual([[], []]);
     });
 
+    it("read as they were given, however long their lists and wherever those stand", async () => {
+      const { runs } = await open();
+      const many = (length, item) => Array.from({ length }, (_, index) => item(index));
+      const lookalike = { pieces: ["0".repeat(24)] };
+      const frames = [
+        ...many(3000, (index) => ({ t: "note", index, text: AWKWARD })),
+        { t: "nested", lists: many(3, (list) => many(900, (index) => `${list} $& ${index}`)), lookalike },
+        { t: "alike", same: many(5000, () => "same"), long: ["x".repeat(9000)], empty: [[], {}, null] },
+        { t: "lookalike", lookalike, text: JSON.stringify(lookalike) },
+      ];
+      const closing = aClosing({ summary: { lookalike, goals: frames }, outcomes: frames.slice(5) });
+      await runs.open([aRun("r")]);
+      await runs.addStages([{ run: aRun("r"), order: 0, record: { stage: "a", frames } }]);
+      await runs.close([{ id: "r", conversation: "c", closing }]);
+      expect(JSON.stringify(await runs.stages("r"))).toBe(JSON.stringify([{ stage: "a", frames }]));
+      expect(JSON.stringify((await runs.get(["r"]))[0].closing)).toBe(JSON.stringify(closing));
+    });
+
     it("have their stages in the judge's order", async () => {
       const { runs } = await open();
       const [first, second] = ["z", "a"].map((stage) => ({ stage, frames: [{ t: "note", text: AWKWARD }] }));

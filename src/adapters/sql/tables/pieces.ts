@@ -1,61 +1,148 @@
+import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { groupBy, sumOf } from "../../../core/collections.ts";
+import { cutByWeight, distinct, groupBy, sumOf } from "../../../core/collections.ts";
 import { sha256 } from "../../../core/digest.ts";
 import { inBatches, insertNew } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
-/**
- * A list as a row holds it: whole if it is short, else as the digests of its pieces. The runs of a growing conversation
- * find mostly the same, and each piece is stored once for all of them.
+/*
+ * The runs of a growing conversation find mostly the same. So a long list, wherever it stands in a value, is stored as
+ * `{"pieces":[DIGEST,…]}`, and each piece once for all those runs. A piece is a part of the list, and may itself be in
+ * pieces. A run then adds the pieces that changed and the few above them, however long its lists are.
  */
-export type StoredList<Item> = readonly Item[] | { pieces: string[] };
+const IN_PIECES = /\{"pieces":\[(?:"[0-9a-f]{24}",?)+\]\}/g;
+const DIGEST = /[0-9a-f]{24}/g;
 
-/** The mean length of a piece's JSON. Shorter pieces share more, and make longer lists of digests. */
+/** The mean length of a piece's JSON. Shorter pieces share more, and take more rows. */
 const PIECE_LENGTH = 2048;
+/** The mean number of digests in a piece that is itself in pieces. */
+const BRANCHES = 8;
 
-/** An item's own text decides whether a piece ends with it, so an item that is added or changed moves no other cut. */
-function piecesOf(items: readonly string[]): string[] {
-  const pieces: string[] = [];
+/** Something of a conversation's. */
+interface Owned {
+  conversation: string;
+}
+
+const digestsIn = (json: string): string[] => (json.match(IN_PIECES) ?? []).flatMap((list) => list.match(DIGEST) ?? []);
+const listOf = (digests: readonly string[]): string => JSON.stringify({ pieces: digests });
+
+/** With a space in whatever would read as a list in pieces, and is none. */
+const plainJson = (value: unknown): string => (JSON.stringify(value) ?? "null").replaceAll('{"pieces"', '{ "pieces"');
+
+/** An item itself decides whether a group ends with it, so one that is added or changed moves no other cut. */
+function cutAfter(items: readonly string[], endsGroup: (item: string) => boolean): string[][] {
+  const groups: string[][] = [];
   let start = 0;
   for (const [index, item] of items.entries()) {
-    if (crc32(item) % PIECE_LENGTH >= item.length && index < items.length - 1) continue;
-    pieces.push(`[${items.slice(start, index + 1).join(",")}]`);
+    if (index < items.length - 1 && !endsGroup(item)) continue;
+    groups.push(items.slice(start, index + 1));
     start = index + 1;
   }
-  return pieces;
+  return groups;
 }
 
-/** Stores those pieces of a list that its conversation does not have yet. */
-export async function storeList<Item>(db: Db, conversation: string, list: readonly Item[]): Promise<StoredList<Item>> {
-  const items = list.map((item) => JSON.stringify(item));
-  if (sumOf(items, ({ length }) => length) <= PIECE_LENGTH) return list;
-  const rows = piecesOf(items).map((body) => ({ conversation, digest: sha256(body).slice(0, 24), body }));
-  const pieces = rows.map(({ digest }) => digest);
-  const own = db.selectFrom("pieces").select("digest").where("conversation", "=", conversation);
-  const stored = await inBatches(pieces, (batch) => own.where("digest", "in", batch).execute());
-  const known = new Set(stored.map(({ digest }) => digest));
-  await insertNew(
-    db,
-    "pieces",
-    rows.filter(({ digest }) => !known.has(digest)),
-  );
-  return { pieces };
-}
+/** Cuts up some values of one conversation. */
+class Cutter {
+  /** By digest. */
+  readonly pieces = new Map<string, string>();
 
-/** Loads the pieces of some lists, and gives the function that makes any of those lists whole again. */
-export async function listLoader(db: Db, lists: readonly { conversation: string; list: StoredList<unknown> }[]) {
-  const bodies = new Map<string, string>();
-  const inPieces = lists.filter(({ list }) => "pieces" in list);
-  for (const [conversation, own] of groupBy(inPieces, ({ conversation }) => conversation)) {
-    const digests = new Set(own.flatMap(({ list }) => ("pieces" in list ? list.pieces : [])));
-    const query = db.selectFrom("pieces").select(["digest", "body"]).where("conversation", "=", conversation);
-    const rows = await inBatches([...digests], (batch) => query.where("digest", "in", batch).execute());
-    for (const { digest, body } of rows) bodies.set(digest, body);
+  /** A value's JSON, with its long lists in pieces. */
+  json(value: unknown): string {
+    if (Array.isArray(value)) return this.#list(value);
+    if (typeof value !== "object" || value === null) return plainJson(value);
+    const members = Object.entries(value).flatMap(([key, one]) =>
+      one === undefined ? [] : `${key === "pieces" ? " " : ""}${JSON.stringify(key)}:${this.json(one)}`,
+    );
+    return `{${members.join(",")}}`;
   }
-  const itemsOf = <Item>(digest: string): Item[] => {
-    const body = bodies.get(digest);
+
+  #list(list: readonly unknown[]): string {
+    const items = list.map((item) => {
+      const json = plainJson(item);
+      return json.length > PIECE_LENGTH ? this.json(item) : json;
+    });
+    if (sumOf(items, ({ length }) => length) <= PIECE_LENGTH) return `[${items.join(",")}]`;
+    let digests = cutAfter(items, (item) => crc32(item) % PIECE_LENGTH < item.length)
+      // Items that are all the same may never end a group.
+      .flatMap((group) => cutByWeight(group, 2 * PIECE_LENGTH, ({ length }) => length))
+      .map((group) => this.#keep(`[${group.join(",")}]`));
+    while (digests.length > BRANCHES) {
+      digests = cutAfter(digests, (digest) => crc32(digest) % BRANCHES === 0)
+        .flatMap((group) => cutByWeight(group, 2 * BRANCHES, () => 1))
+        .map((group) => this.#keep(listOf(group)));
+    }
+    return listOf(digests);
+  }
+
+  #keep(body: string): string {
+    const digest = sha256(body).slice(0, 24);
+    this.pieces.set(digest, body);
+    return digest;
+  }
+}
+
+/** Gives each value the JSON that its row is to hold, and stores the pieces that its conversation does not have yet. */
+export async function storeInPieces<T extends Owned>(
+  db: Db,
+  owned: readonly T[],
+  contentOf: (one: T) => unknown,
+): Promise<(T & { json: string })[]> {
+  const stored: (T & { json: string })[] = [];
+  for (const [conversation, own] of groupBy(owned, ({ conversation }) => conversation)) {
+    const cutter = new Cutter();
+    const cut = own.map((one) => ({ ...one, json: cutter.json(contentOf(one)) }));
+    const query = db.selectFrom("pieces").select("digest").where("conversation", "=", conversation);
+    const added = new Map<string, string>();
+    // Pieces are erased only all together, so one that is stored has all those below it.
+    for (let bodies = cut.map(({ json }) => json); bodies.length > 0; ) {
+      const digests = distinct(bodies.flatMap(digestsIn)).filter((digest) => !added.has(digest));
+      const rows = await inBatches(digests, (batch) => query.where("digest", "in", batch).execute());
+      const known = new Set(rows.map(({ digest }) => digest));
+      bodies = digests.flatMap((digest) => {
+        const body = known.has(digest) ? undefined : cutter.pieces.get(digest);
+        if (body) added.set(digest, body);
+        return body ?? [];
+      });
+    }
+    // Two transactions that add the same pieces wait for each other in one order.
+    const rows = [...added]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([digest, body]) => ({ conversation, digest, body }));
+    await insertNew(db, "pieces", rows);
+    stored.push(...cut);
+  }
+  return stored;
+}
+
+/**
+ * Loads the pieces of some rows' JSON, and gives the function that makes the value of any of them whole again. Each piece
+ * is read once, so the values share their items.
+ */
+export async function loadPieces<T extends Owned>(db: Db, rows: readonly T[], jsonOf: (row: T) => string) {
+  const pieces = new Map<string, string>();
+  for (const [conversation, own] of groupBy(rows, ({ conversation }) => conversation)) {
+    const query = db.selectFrom("pieces").select(["digest", "body"]).where("conversation", "=", conversation);
+    for (let bodies = own.map(jsonOf); bodies.length > 0; ) {
+      const digests = distinct(bodies.flatMap(digestsIn)).filter((digest) => !pieces.has(digest));
+      const found = await inBatches(digests, (batch) => query.where("digest", "in", batch).execute());
+      for (const { digest, body } of found) pieces.set(digest, body);
+      bodies = found.map(({ body }) => body);
+    }
+  }
+  // A parsed value no longer shows the space that tells a list in pieces from its likeness, so each is first given a name.
+  const name = randomUUID();
+  const parsed = new Map<string, unknown[]>();
+  const itemsOf = (digest: string): unknown[] => {
+    const body = pieces.get(digest);
     if (body === undefined) throw new Error(`the store lacks piece ${digest} of a run`);
-    return JSON.parse(body);
+    const items = parsed.get(digest) ?? whole<unknown[]>(body);
+    parsed.set(digest, items);
+    return items;
   };
-  return <Item>(list: StoredList<Item>): Item[] => ("pieces" in list ? list.pieces.flatMap(itemsOf<Item>) : [...list]);
+  const whole = <Value>(json: string): Value => {
+    const named = json.replace(IN_PIECES, (list) => list.replace("pieces", name));
+    if (named === json) return JSON.parse(json);
+    return JSON.parse(named, (_key, value) => (value?.[name] ? [].concat(...value[name].map(itemsOf)) : value));
+  };
+  return whole;
 }

@@ -1,24 +1,18 @@
 import { sql } from "kysely";
 import { groupBy } from "../../../core/collections.ts";
 import type { Runs } from "../../../core/ports/store.ts";
-import type { Frame, StageHeader, StageRecord } from "../../../core/run/record.ts";
+import type { StageRecord } from "../../../core/run/record.ts";
 import type { Closing, Run } from "../../../core/run/run.ts";
 import { DEFAULT_SPACE } from "../../../core/spaces.ts";
 import { inBatches, insert } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
-import { listLoader, type StoredList, storeList } from "./pieces.ts";
-
-type StoredStage = StageHeader & { frames: StoredList<Frame> };
-type StoredClosing = Omit<Closing, "outcomes" | "verdicts"> & {
-  outcomes: StoredList<Frame>;
-  verdicts: StoredList<Closing["verdicts"][number]>;
-};
+import { loadPieces, storeInPieces } from "./pieces.ts";
 
 type Ended = Pick<Schema["runs"], "id" | "status" | "closed_at" | "closing">;
 
 /** The `runs` and `stages` tables. */
 export function runs(db: Db): Runs {
-  const all = db.selectFrom("runs").select(["body", "closing"]);
+  const all = db.selectFrom("runs").select(["conversation", "body", "closing"]);
   return {
     get: async (ids) => fromRows(db, await inBatches(ids, (batch) => all.where("id", "in", batch).execute())),
 
@@ -123,15 +117,9 @@ export function runs(db: Db): Runs {
     },
 
     async close(closed) {
-      const rows = [];
-      for (const { id, conversation, closing } of closed) {
-        const stored: StoredClosing = {
-          ...closing,
-          outcomes: await storeList(db, conversation, closing.outcomes),
-          verdicts: await storeList(db, conversation, closing.verdicts),
-        };
-        rows.push(sql`(${id}, ${closing.status}, cast(${closing.closedAt} as bigint), ${JSON.stringify(stored)})`);
-      }
+      const rows = (await storeInPieces(db, closed, ({ closing }) => closing)).map(
+        ({ id, closing, json }) => sql`(${id}, ${closing.status}, cast(${closing.closedAt} as bigint), ${json})`,
+      );
       await inBatches(rows, (batch) =>
         db
           .with("ended(id, status, closed_at, closing)", () => sql<Ended>`(values ${sql.join(batch)})`)
@@ -153,12 +141,12 @@ export function runs(db: Db): Runs {
     stagesOf: (ids) => stagesOf(db, ids),
 
     async addStages(stages) {
-      const rows = [];
-      for (const { run, order, record } of stages) {
-        const { id, conversation } = run;
-        const stored: StoredStage = { ...record, frames: await storeList(db, conversation, record.frames) };
-        rows.push({ run: id, conversation, stage: record.stage, position: order, body: JSON.stringify(stored) });
-      }
+      const owned = stages.map((stage) => ({ ...stage, conversation: stage.run.conversation }));
+      const rows = (await storeInPieces(db, owned, ({ record }) => record)).map(
+        ({ run, conversation, order, record, json }) => {
+          return { run: run.id, conversation, stage: record.stage, position: order, body: json };
+        },
+      );
       await insert(db, "stages", rows);
     },
   };
@@ -173,20 +161,11 @@ async function stagesOf(
   const all = db.selectFrom("stages").select(["run", "conversation", "body"]).orderBy("position");
   const query = names ? all.where("stage", "in", names) : all;
   const rows = await inBatches(runs, (batch) => query.where("run", "in", batch).execute());
-  const stages = rows.map(({ run, conversation, body }) => ({
-    run,
-    conversation,
-    stage: JSON.parse(body) as StoredStage,
-  }));
-  const whole = await listLoader(
-    db,
-    stages.map(({ conversation, stage }) => ({ conversation, list: stage.frames })),
-  );
-  const recordOf = ({ stage }: { stage: StoredStage }) => ({ ...stage, frames: whole(stage.frames) });
+  const whole = await loadPieces(db, rows, ({ body }) => body);
   return new Map(
     Array.from(
-      groupBy(stages, ({ run }) => run),
-      ([run, own]) => [run, own.map(recordOf)],
+      groupBy(rows, ({ run }) => run),
+      ([run, own]) => [run, own.map(({ body }) => whole<StageRecord>(body))],
     ),
   );
 }
@@ -196,17 +175,13 @@ function opened({ body }: { body: string }): Run {
   return { space: DEFAULT_SPACE, ...JSON.parse(body) };
 }
 
-async function fromRows(db: Db, rows: readonly { body: string; closing: string | null }[]): Promise<Run[]> {
-  const stored = rows.map(({ body, closing }): Omit<Run, "closing"> & { closing: StoredClosing | undefined } => ({
+async function fromRows(
+  db: Db,
+  rows: readonly Pick<Schema["runs"], "conversation" | "body" | "closing">[],
+): Promise<Run[]> {
+  const whole = await loadPieces(db, rows, ({ closing }) => closing ?? "");
+  return rows.map(({ body, closing }) => ({
     ...opened({ body }),
-    closing: closing ? JSON.parse(closing) : undefined,
-  }));
-  const lists = stored.flatMap(({ conversation, closing }) =>
-    closing ? [closing.outcomes, closing.verdicts].map((list) => ({ conversation, list })) : [],
-  );
-  const whole = await listLoader(db, lists);
-  return stored.map(({ closing, ...run }) => ({
-    ...run,
-    closing: closing && { ...closing, outcomes: whole(closing.outcomes), verdicts: whole(closing.verdicts) },
+    closing: closing ? whole<Closing>(closing) : undefined,
   }));
 }
