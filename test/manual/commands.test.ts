@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, it } from "vitest";
@@ -95,9 +95,14 @@ it.each(stories.filter(({ commands }) => commands.length > 0))(
   },
 );
 
-it("shows in the README what the example's report says", () => {
+// A model gave the README's report, so only what code computes and checks can be held to the example.
+it("shows in the README the example's own cost and words", () => {
   const { content } = pageAt("README.md").blocks.find(({ language }) => language === "text");
-  for (const paragraph of content.split("\n\n")) expect(report).toContain(paragraph);
+  expect(report).toContain(/^Cost .*/m.exec(content)[0]);
+
+  const example = readFileSync(join(ROOT, "examples/refunds.jsonl"), "utf8");
+  const quotations = content.replace(/\s+/g, " ").match(/(?<=s\d+ ")[^"]+/g);
+  expect(quotations.filter((words) => !example.includes(words))).toEqual([]);
 });
 
 it("excuses no command that the manual has dropped", () => {

@@ -119,7 +119,8 @@ const GUIDES = {
     expect(readFileSync(home.path("report.xml"), "utf8")).toContain("<failure");
     expect(outputOf("compare")).toMatch(/better/i);
   },
-  async teaching({ home, type }) {
+  async teaching({ outputOf, home, type }) {
+    expect(outputOf("agreement")).toMatch(/Agreed +10 of 20[\s\S]*Agreed +10 of 10/);
     expect(readFileSync(home.path("house-rules.md"), "utf8")).toContain(RULE);
     expect((await type("assize list --outcome failed")).match(/^order-/gm)).toHaveLength(10);
   },
