@@ -1,6 +1,6 @@
 import { type Joined, joinStored } from "../core/agreement/comparison.ts";
 import {
-  feedbackOn,
+  feedbackAfter,
   impliedAnswers,
   isSameAnswer,
   type Labellable,
@@ -28,7 +28,6 @@ export type Opinion = Partial<Pick<Label, "agrees" | "answer" | "reason">>;
 /** The verdicts of a run that can be given the right answer. */
 export const labellables = (run: Run): Labellable[] => labellablesOf(run, comparable(run));
 
-/** The marks on a run's verdicts. */
 export async function marksOfRun({ store }: Assize, run: Run): Promise<Label[]> {
   return (await store.labels.list({ run: run.id })).filter(({ source }) => !source);
 }
@@ -181,7 +180,7 @@ async function feedbackAnswers(assize: Assize, conversation: string, runs: reado
     const result = comparable(run);
     for (const { name, question } of labellablesOf(run, result)) {
       const meaning = result.verdicts.get(name)?.byFeedback;
-      const said = meaning && feedbackOn(await stepsAt(run), await stepsAt({ ...run, head: record.head }));
+      const said = meaning && feedbackAfter(await stepsAt(run), await stepsAt({ ...run, head: record.head }));
       if (!said) continue;
       const labelledAt = run.head.round - Number.MAX_SAFE_INTEGER;
       answers.push({

@@ -34,7 +34,6 @@ export interface CitedStep {
   absent?: string | undefined;
 }
 
-/** One statement. */
 export interface Line extends AuthoredText {
   mark?: Mark;
   cite?: readonly CitedStep[];
@@ -85,7 +84,6 @@ export function columnsOf(...all: readonly (string | Column | Column[] | false)[
   return all.flatMap((column) => (typeof column === "string" ? { title: column } : column || []));
 }
 
-/** Columns of figures. */
 export const figureColumns = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: "right" }));
 
 /** A column that gives way where there is too little room. */
@@ -110,7 +108,6 @@ export interface CausalGraph {
   links: { from: string; to: string; text: string; effect: "causes" | "mends" | "other" }[];
 }
 
-/** A part of a report. */
 export type Section =
   | { kind: "notice"; text: string }
   | { kind: "figures"; figures: { label: string; figure: string; notes: string[]; tone?: Tone | undefined }[] }

@@ -159,7 +159,6 @@ function usualVerdicts(results: readonly ComparableRun[], reference: ReferenceKi
   );
 }
 
-/** The figures of some joined cases. */
 export function compared(joined: Joined): Comparison {
   const { cases, scale, drafting, type: _type, guidance: _guidance, variant: _variant, ...about } = joined;
   return { ...about, drafted_from: drafting?.length, ...agreementOf(cases, scale) };

@@ -49,7 +49,6 @@ export interface ComparableVerdict<Options = unknown> {
   decisions?(run: Run): JudgeDecision[];
 }
 
-/** How a judge's runs are compared. */
 export interface JudgeAgreement<Options = unknown> {
   verdicts: readonly ComparableVerdict<Options>[];
   /** What a run was asked, such as its rubric. Two evaluators are compared only where this is equal. */
@@ -82,7 +81,6 @@ export function itemLabelsOf({ closing }: Run): ReadonlyMap<unknown, string> {
   return new Map(outcomes.flatMap(({ node, label }) => (node && label ? [[node, label]] : [])));
 }
 
-/** A closed run's verdicts of one name. */
 export function verdictsNamed({ closing }: Run, name: string): Verdict[] {
   return closing?.verdicts.filter((verdict) => verdict.name === name) ?? [];
 }
@@ -129,7 +127,6 @@ export interface ComparableRun {
   >;
 }
 
-/** A run as agreement reads it. */
 export function comparableRunOf({ agreement }: Judge, run: Run): ComparableRun {
   const { spec, conversation } = run;
   const isDocument = isDocumentId(conversation);

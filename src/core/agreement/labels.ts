@@ -1,4 +1,4 @@
-import { distinct } from "../collections.ts";
+import { distinct, lastOfEach } from "../collections.ts";
 import type { Step } from "../conversation/step.ts";
 import type { Label } from "../ports/labels.ts";
 import type { Run } from "../run/run.ts";
@@ -8,7 +8,6 @@ import type { ComparableRun, Judgment } from "./judgments.ts";
 
 /** Where labels come from. A reader gives `marks`, and `random` are those of them that the queue drew. */
 export const LABEL_SOURCES = ["marks", "random", "sheets", "feedback"] as const;
-/** One of them. */
 export type LabelSource = (typeof LABEL_SOURCES)[number];
 
 /** A verdict that can be given the right answer. */
@@ -102,7 +101,7 @@ export function impliedAnswers(result: ComparableRun, given: readonly RightAnswe
  * What feedback says of a run that saw all the work before it and none of the feedback itself. The latest word of each
  * source on each step stands, and any that is negative means failure.
  */
-export function feedbackOn(
+export function feedbackAfter(
   seen: readonly Step[],
   now: readonly Step[],
 ): { value: "positive" | "negative"; reason: string | undefined } | undefined {
@@ -110,7 +109,7 @@ export function feedbackOn(
   const later = now.slice(seen.length);
   const work = later.findIndex(({ kind }) => kind !== "feedback");
   const pieces = later.slice(0, work < 0 ? undefined : work).filter((step) => step.kind === "feedback");
-  const standing = [...new Map(pieces.map((step) => [JSON.stringify([step.source, step.about]), step])).values()];
+  const standing = lastOfEach(pieces, ({ source, about }) => JSON.stringify([source, about]));
   const decisive = standing.find(({ value }) => value === "negative") ?? standing.at(-1);
   return decisive && { value: decisive.value, reason: [decisive.source, decisive.text].filter(Boolean).join(": ") };
 }

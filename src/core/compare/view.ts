@@ -72,7 +72,6 @@ function rowOf({ name, unit, a, b, difference, interval, verdict, more_conversat
   ];
 }
 
-/** One metric's figures on one line. */
 export function metricText(metric: Metric): string {
   const [, a, b, difference, interval, verdict] = rowOf(metric);
   return facts(verdict, `from ${a} to ${b}`, difference, interval && `95% interval ${interval}`);
@@ -110,7 +109,6 @@ function answerOf({ a, b, metrics }: CohortComparison): Line {
   return { text: `No difference between ${a.value} and ${b.value} is decided.` };
 }
 
-/** A comparison as a report. */
 export function comparisonSections(comparison: CohortComparison, form: ReportForm = "full"): Section[] {
   const remedy = form === "page" ? "" : " To ask about fewer metrics, give `--metrics`.";
   const { a, b, metrics, patterns, left_out } = comparison;

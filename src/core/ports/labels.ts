@@ -21,7 +21,6 @@ export interface Label {
 
 /** What there is to review: a random sample, the verdicts that the judge was unsure of, and those that feedback disputes. */
 export const QUEUES = ["random", "unsure", "disputed"] as const;
-/** One of them. */
 export type Queue = (typeof QUEUES)[number];
 
 /** What readers and sheets have said of verdicts, and what they have yet to be asked. */
@@ -30,7 +29,6 @@ export interface Labels {
   list(filter?: { run?: string; source?: Label["source"] }): Promise<Label[]>;
   save(label: Label): Promise<void>;
   remove(label: Pick<Label, "run" | "verdict" | "source">): Promise<void>;
-  /** The conversations that hold feedback. */
   withFeedback(): Promise<string[]>;
   /** Who has judged how many conversations, and by what. */
   bases(): Promise<(Basis & { conversations: number })[]>;

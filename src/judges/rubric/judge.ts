@@ -138,7 +138,6 @@ export const rubricJudge: Judge<Options> = {
   headline: ({ summary: { mean } }) => ({ result: typeof mean === "number" ? `Mean grade ${mean.toFixed(2)}` : "" }),
 };
 
-/** The grades of a run of the rubric judge. */
 export function gradesOf(run: RunRecord): GradeFrame[] {
   return run.stages.flatMap(({ frames }) => frames) as GradeFrame[];
 }

@@ -1,6 +1,7 @@
 import { html } from "hono/html";
 import type { AlertList } from "../../app/alerts.ts";
 import { columnsOf, wideColumn } from "../../core/view.ts";
+import { byAttribute } from "./compare.ts";
 import { type Content, empty, moment, prose, section, table, tag } from "./parts/html.ts";
 import { masthead, type Page } from "./parts/layout.ts";
 
@@ -36,7 +37,7 @@ function linkOf({ cause }: AlertList["alerts"][number]): Content {
   if (cause.kind === "pattern") return html`<a href="/patterns/${cause.pattern}">Open the pattern</a>`;
   if (cause.kind !== "release") return false;
   const { attribute, baseline, release, basis } = cause;
-  const by = attribute.replace(/^(model|period|day|month)$/, "attribute:$1");
+  const by = byAttribute(attribute);
   const query = new URLSearchParams({ by, a: baseline.release, b: release, evaluator: basis.evaluator });
   return html`<a href="/compare?${query}">Compare them</a>`;
 }

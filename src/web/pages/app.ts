@@ -10,7 +10,7 @@ import { DEFAULT_SPACE } from "../../core/spaces.ts";
 import { capitalised } from "../../core/text.ts";
 import { type Access, spaceNamedIn } from "../access.ts";
 import { faultOf } from "../route.ts";
-import { layout, type Page, policyOf, type Reader } from "./parts/layout.ts";
+import { layout, type Page, type PageReader, policyOf } from "./parts/layout.ts";
 import { pageRoutes } from "./routes.ts";
 import { Sessions } from "./session.ts";
 import { SignIn } from "./sign-in.ts";
@@ -26,7 +26,7 @@ export function createPages(assize: Assize, access: Access, apiPaths: readonly s
   const { token } = access;
   const app = new Hono();
   const sessions = new Sessions(assize, access);
-  const readers = new WeakMap<Context, Reader>();
+  const readers = new WeakMap<Context, PageReader>();
   const small = bodyLimit({
     maxSize: FORM_BYTES,
     onError: (context) => send(context, faultPage(413, "the form is too large"), 413),

@@ -2,13 +2,13 @@ import { html } from "hono/html";
 import { overviewOf } from "../../app/analytics.ts";
 import { compareCohorts } from "../../app/compare.ts";
 import type { Assize } from "../../app/open.ts";
-import { distinct } from "../../core/collections.ts";
 import { comparisonSections } from "../../core/compare/view.ts";
 import { AssizeError, isOutage } from "../../core/errors.ts";
 import { ALL_MODELS } from "../../core/ports/overview.ts";
 import { capitalised } from "../../core/text.ts";
 import { parse } from "../route.ts";
 import { ComparisonQuery } from "../routes/compare.ts";
+import { optionsWith, periodFields } from "./overview/filters.ts";
 import { type Content, choice, empty, notice, prose } from "./parts/html.ts";
 import { masthead, type Page } from "./parts/layout.ts";
 import { sectionsHtml } from "./run/sections.ts";
@@ -19,35 +19,22 @@ export async function comparePage(assize: Assize, query: Record<string, string>)
   const given = Object.fromEntries(Object.entries(query).filter(([, value]) => value));
   const { attributes, models, evaluators } = (await overviewOf(assize)).choices;
   const kinds = [
-    ...attributes.map(({ name, values }) => ({
-      name: name.replace(/^(model|period|day|month)$/, "attribute:$1"),
-      values,
-    })),
+    ...attributes.map(({ name, values }) => ({ name: byAttribute(name), values })),
     { name: "model", values: models },
     { name: "period", values: ["13d..7d", "6d.."] },
   ];
   const suggestions = kinds.flatMap(({ name, values }) =>
     name === (given.by ?? name) ? values.map((value) => html`<option value="${value}">${name}</option>`) : [],
   );
-  const options = (values: readonly string[], chosen?: string) =>
-    distinct(values.concat(chosen ?? [])).map((one) => [one]);
-  const judges = options(evaluators, given.evaluator).filter(([name]) => name !== ALL_MODELS);
+  const names = kinds.map(({ name }) => name);
+  const judges = optionsWith(evaluators, given.evaluator).filter(([name]) => name !== ALL_MODELS);
   const form = html`<form class="controls" aria-label="What to compare">
-    ${choice(
-      "By",
-      "by",
-      options(
-        kinds.map(({ name }) => name),
-        given.by,
-      ),
-      given.by,
-    )}
+    ${choice("By", "by", optionsWith(names, given.by), given.by)}
     <label>A, the baseline<input name="a" list="values" required value="${given.a}"></label>
     <label>B<input name="b" list="values" required value="${given.b}"></label>
     <datalist id="values">${suggestions}</datalist>
     <label>Only where<input name="where" placeholder="team=search" value="${given.where}"></label>
-    <label>From<input type="date" name="from" value="${given.from}"></label>
-    <label>To<input type="date" name="to" value="${given.to}"></label>
+    ${periodFields(given.from, given.to)}
     ${choice("Judged by", "evaluator", [["", "The best on both sides"], ...judges], given.evaluator)}
     <button>Compare</button></form>`;
   const hint =
@@ -72,4 +59,9 @@ async function answer(assize: Assize, query: Record<string, string>): Promise<Co
     if (!(error instanceof AssizeError) || isOutage(error)) throw error;
     return notice(prose(capitalised(error.message)), "mixed");
   }
+}
+
+/** What `by` is for an attribute, whose name may be one that `by` has a meaning for. */
+export function byAttribute(name: string): string {
+  return name.replace(/^(model|period|day|month)$/, "attribute:$1");
 }

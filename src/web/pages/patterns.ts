@@ -7,6 +7,7 @@ import { capitalised, clip, counted } from "../../core/text.ts";
 import { columnsOf, figureColumns, wideColumn } from "../../core/view.ts";
 import { JUDGED_BY, marksOf, mostlyIn, patternCostText, seenText } from "../../report/patterns.ts";
 import type { PatternFilters } from "../pattern-filters.ts";
+import { periodFields } from "./overview/filters.ts";
 import { columnChart } from "./parts/charts.ts";
 import { downloads } from "./parts/downloads.ts";
 import {
@@ -112,8 +113,7 @@ function filterForm(filters: Partial<Record<Exclude<keyof PatternFilters, "limit
   const { from, to, where, model, judged_by, state, sort } = filters;
   const named = (...values: string[]) => values.map((value) => [value, capitalised(value)]);
   return html`<form class="controls" aria-label="Filters">
-    <label>From<input type="date" name="from" value="${from}"></label>
-    <label>To<input type="date" name="to" value="${to}"></label>
+    ${periodFields(from, to)}
     <label>Attribute<input name="where" value="${where}" placeholder="team=payments"></label>
     ${model && html`<input type="hidden" name="model" value="${model}">`}
     ${choice("Judged by", "judged_by", named("rules", "model", "mixed"), judged_by)}

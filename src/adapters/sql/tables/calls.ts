@@ -5,13 +5,13 @@ import type { Answers } from "../../../core/ports/answers.ts";
 import type { CallProgress, Calls } from "../../../core/ports/store.ts";
 import type { Call } from "../../../core/run/call.ts";
 import { DEFAULT_SPACE } from "../../../core/spaces.ts";
-import { inBatches, insertNew, upsert } from "../batches.ts";
+import { insertNew, upsert, whereIn } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
 export function calls(db: Db): Calls {
   const all = db.selectFrom("calls").select("body");
   return {
-    get: async (ids) => (await inBatches(ids, (batch) => all.where("id", "in", batch).execute())).map(fromRow),
+    get: async (ids) => (await whereIn(all, "id", ids)).map(fromRow),
 
     of: async (run) => (await all.where("run", "=", run).orderBy("position").execute()).map(fromRow),
 
@@ -21,14 +21,12 @@ export function calls(db: Db): Calls {
           sql<boolean>`not exists (select 1 from ${sql.table("stages")} where stages.run = calls.run and stages.stage = calls.stage)`,
         )
         .orderBy("position");
-      return (await inBatches(runs, (batch) => open.where("run", "in", batch).execute())).map(fromRow);
+      return (await whereIn(open, "run", runs)).map(fromRow);
     },
 
     busyStages(runs) {
       const outstanding = db.selectFrom("calls").where("state", "in", ["queued", "waiting", "leased"]);
-      return inBatches(runs, (batch) =>
-        outstanding.where("run", "in", batch).select(["run", "stage"]).distinct().execute(),
-      );
+      return whereIn(outstanding.select(["run", "stage"]).distinct(), "run", runs);
     },
 
     async progress(runs) {
@@ -43,7 +41,7 @@ export function calls(db: Db): Calls {
           ),
           sql<number>`cast(coalesce(sum(tokens), 0) as bigint)`.as("tokens"),
         ]);
-      const rows = await inBatches(runs, (batch) => counts.where("run", "in", batch).execute());
+      const rows = await whereIn(counts, "run", runs);
       const total = (key: keyof CallProgress): number => sumOf(rows, (row) => row[key]);
       return { asked: total("asked"), ended: total("ended"), batched: total("batched"), tokens: total("tokens") };
     },
@@ -54,7 +52,7 @@ export function calls(db: Db): Calls {
 
     async dropReused(run, stages) {
       const reused = db.deleteFrom("calls").where("run", "=", run).where("reused", "=", 1);
-      await inBatches(stages, (batch) => reused.where("stage", "in", batch).execute());
+      await whereIn(reused, "stage", stages);
     },
 
     async addWork(logs) {
@@ -110,7 +108,7 @@ export function answers(db: Db): Answers {
   return {
     async latest(conversation, keys) {
       const own = db.selectFrom("answers").select(["key", "body"]).where("conversation", "=", conversation);
-      const rows = await inBatches(keys, (batch) => own.where("key", "in", batch).orderBy("run_number").execute());
+      const rows = await whereIn(own.orderBy("run_number"), "key", keys);
       const newest = new Map(rows.map(({ key, body }) => [key, body]));
       return new Map([...newest].map(([key, body]) => [key, JSON.parse(body)]));
     },

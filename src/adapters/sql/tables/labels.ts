@@ -19,7 +19,6 @@ const IN_QUEUE: Record<Queue, ReturnType<typeof sql>> = {
     or (failed > 0 and ${feedbackOf("positive")} and not ${feedbackOf("negative")})`,
 };
 
-/** The `labels` table. */
 export function labels(db: Db): Labels {
   return {
     async list({ run, source } = {}) {

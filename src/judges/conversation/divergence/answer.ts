@@ -25,7 +25,7 @@ export const RollbackAnswer = z.object({
 export type RollbackAnswer = z.infer<typeof RollbackAnswer>;
 
 /** Why the work went another way. */
-export const Cause = z.enum([
+export const DepartureCause = z.enum([
   "misleading_tool_result",
   "wrong_interpretation",
   "misled_by_subtask",
@@ -35,10 +35,14 @@ export const Cause = z.enum([
   "assumption_not_checked",
   "unknown",
 ]);
-export type Cause = z.infer<typeof Cause>;
+export type DepartureCause = z.infer<typeof DepartureCause>;
 
 /** Where the work went another way. */
-export const DepartureAnswer = FindingAnswer.extend({ conclusion: z.string(), cite: z.array(Cited), cause: Cause });
+export const DepartureAnswer = FindingAnswer.extend({
+  conclusion: z.string(),
+  cite: z.array(Cited),
+  cause: DepartureCause,
+});
 export type DepartureAnswer = z.infer<typeof DepartureAnswer>;
 
 export const DivergenceAnswer = z.object({

@@ -10,10 +10,10 @@ import { subtasksIn } from "../subtasks/answer.ts";
 import { targetsAt } from "../targets/found.ts";
 import { criteriaOf } from "../targets/frames.ts";
 import type {
-  Cause,
   ComparisonAnswer,
   ComparisonFrame,
   DepartureAnswer,
+  DepartureCause,
   DepartureFrame,
   DivergenceAnswer,
   DivergenceFrame,
@@ -31,7 +31,7 @@ interface ConclusionReview extends ScopedConclusion, CheckInput {
 }
 
 /** The causes that say something was not done. */
-const OMISSIONS: readonly Cause[] = ["context_not_used", "question_not_asked", "assumption_not_checked"];
+const OMISSIONS: readonly DepartureCause[] = ["context_not_used", "question_not_asked", "assumption_not_checked"];
 const Opening = z.object({ step: z.string() });
 
 /** A conclusion of which nothing is claimed. */
@@ -140,7 +140,7 @@ function checkDeparture(
 }
 
 /** A cause that lies in the record must be cited, from no later than the step that it explains. */
-function showsCause(context: Judging, cause: Cause, at: Step, known: readonly Step[]): boolean {
+function showsCause(context: Judging, cause: DepartureCause, at: Step, known: readonly Step[]): boolean {
   const { conversation } = context;
   switch (cause) {
     case "misleading_tool_result":

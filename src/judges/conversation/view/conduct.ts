@@ -58,7 +58,6 @@ export function flagsOf(outcome: OutcomeFrame): Mark[] {
   ];
 }
 
-/** How sure the evaluator is of the run as a whole. */
 export function confidenceLine({ summary: { sure, confidence }, outcomes }: JudgedRun): Line | false {
   const unsure = outcomes.filter(({ sure }) => sure === false).length;
   if (confidence === undefined)

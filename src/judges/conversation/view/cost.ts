@@ -12,7 +12,6 @@ import type { JudgedRun } from "./judged.ts";
 
 const BARS_SHOWN = 20;
 
-/** What the whole conversation cost. */
 export function totalCost({ summary }: JudgedRun): Line {
   if (summary.calls === summary.unknown)
     return { text: facts("unknown: no usage was recorded", spanText(summary.span_ms)) };

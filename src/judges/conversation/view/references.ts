@@ -2,7 +2,7 @@ import { groupBy } from "../../../core/collections.ts";
 import { timeText } from "../../../core/format.ts";
 import { counted, spaced } from "../../../core/text.ts";
 import { entries, facts, type Line, type Mark, type Section } from "../../../core/view.ts";
-import type { Cause, ComparisonFrame, StepsOpened } from "../divergence/answer.ts";
+import type { ComparisonFrame, DepartureCause, StepsOpened } from "../divergence/answer.ts";
 import type { ConclusionFrame, SourceFrame } from "../reference/answer.ts";
 import type { JudgedRun } from "./judged.ts";
 import { findingLine } from "./target.ts";
@@ -17,7 +17,7 @@ const VERDICTS: Record<ComparisonFrame["verdict"], Mark> = {
 
 const SUPPORT = { saved: "evidence in the source", linked: "evidence linked", asserted: "asserted" };
 
-const CAUSES: Record<Cause, string> = {
+const CAUSES: Record<DepartureCause, string> = {
   misleading_tool_result: "a tool's result misled it",
   wrong_interpretation: "it misread a tool's result",
   misled_by_subtask: "a sub-task misled it",

@@ -59,10 +59,9 @@ export type Links = ReturnType<typeof linksOf>;
 type Choices = Overview["choices"];
 
 /** A value from the address stays on show even if the store has nothing under it. */
-const options = (values: readonly string[], chosen?: string) =>
+export const optionsWith = (values: readonly string[], chosen?: string) =>
   distinct(values.concat(chosen ?? [])).map((one) => [one]);
 
-/** The fields of a period. */
 export const periodFields = (from: string | undefined, to: string | undefined): Html =>
   html`<label>From<input type="date" name="from" value="${from}"></label>
     <label>To<input type="date" name="to" value="${to}"></label>`;
@@ -77,17 +76,15 @@ export function attributeField({ attributes }: Choices, chosen: string | undefin
     <datalist id="attributes">${offered}</datalist>`;
 }
 
-/** The field of the agent's model. */
 export const modelChoice = ({ models }: Choices, chosen: string | undefined): Html =>
-  choice("Agent's model", "model", [["", "Any"], ...options(models, chosen)], chosen);
+  choice("Agent's model", "model", [["", "Any"], ...optionsWith(models, chosen)], chosen);
 
 /** The field of the evaluator. `unset` is what naming none is called. */
 export function evaluatorChoice({ evaluators }: Choices, chosen: string | undefined, unset: string): Html {
-  const named = options(evaluators, chosen).map(([name = ""]) => [name, name === ALL_MODELS ? "All models" : name]);
+  const named = optionsWith(evaluators, chosen).map(([name = ""]) => [name, name === ALL_MODELS ? "All models" : name]);
   return choice("Judged by", "evaluator", [["", unset], ...named], chosen);
 }
 
-/** The form that sets the filters. */
 export function filterForm(choices: Choices, filters: Partial<Record<keyof Filters, string | undefined>>): Html {
   const kept = (["standard", "rank"] as const).map(
     (name) => filters[name] && html`<input type="hidden" name="${name}" value="${filters[name]}">`,

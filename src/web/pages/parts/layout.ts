@@ -51,10 +51,10 @@ export interface Page {
 }
 
 /** Who a page is for: a reader who has signed in to the server, or someone who cannot reach its pages. */
-export type Audience = Reader | "outsider";
+export type Audience = PageReader | "outsider";
 
 /** Somebody who has signed in. */
-export interface Reader {
+export interface PageReader {
   /** Absent for one who knows only the default space, and so never meets the word. */
   space?: string | undefined;
   mayWrite: boolean;

@@ -16,8 +16,7 @@ import { conversationPath, runPath, withQuery } from "../parts/paths.ts";
 import { anchorIn, shownText, spanOf, stepView, type TextRange } from "../transcript/step.ts";
 import { type Place, stepPath, transcript } from "../transcript/transcript.ts";
 import { Opinions } from "./opinions.ts";
-import { progressHtml } from "./progress.ts";
-import { reportHtml, runFacts, stageTable, titleOf } from "./report.ts";
+import { progressHtml, reportHtml, runFacts, stageTable, titleOf } from "./report.ts";
 
 /** A run's report, with every citation a link and every verdict open to a label. */
 export async function runPage(assize: Assize, run: Run): Promise<Page> {
@@ -69,7 +68,6 @@ export async function materialPage(assize: Assize, run: Run, place: Place): Prom
   return partOf(run, titleOf(run), [factList(about), [steps, back]]);
 }
 
-/** The calls of one stage of a run. */
 export async function workPage(assize: Assize, run: Run, stage: string, page?: number): Promise<Page> {
   if (!Object.hasOwn(run.spec.plan, stage))
     throw new AssizeError("not_found", `no stage "${stage}" of this run makes calls`);
