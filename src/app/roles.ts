@@ -13,6 +13,7 @@ import { distinct } from "../core/collections.ts";
 import { AssizeError } from "../core/errors.ts";
 import { queueOf } from "../core/run/spec.ts";
 import { onSessionsDue } from "../producers/asz/push.ts";
+import { onSpansFiled } from "../producers/otlp/filed.ts";
 import { onTracesDue } from "../producers/otlp/inbox.ts";
 import { startAlerts } from "./alerts.ts";
 import { adoptPrices, startAnalytics } from "./analytics.ts";
@@ -85,7 +86,7 @@ export async function startConsumers(
 /** Starts making rounds of the spans and asz files that any web process has stored. */
 function startInbox(assize: Assize): Running {
   const trace: TimerHandler = (tx, ...rest) => onTracesDue(settingsOf({ ...assize, store: tx }).otlp)(tx, ...rest);
-  return watchTimers(assize, { trace, asz: onSessionsDue }, undefined);
+  return watchTimers(assize, { trace, filed: onSpansFiled, asz: onSessionsDue }, undefined);
 }
 
 /** An evaluator that is asked for by name must be usable now, or the worker would take its calls only to fail them. */

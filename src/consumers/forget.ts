@@ -61,18 +61,17 @@ export async function expire(services: Services, retentionMs: number): Promise<n
   const before = services.clock.now() - retentionMs;
   const ids = await services.store.eraser.expired(before, EXPIRED_AT_ONCE);
   if (ids.length === 0) return services.store.transaction((tx) => tx.eraser.eraseStrays(before));
-  await services.store.transaction(async (tx) => {
+  return services.store.transaction(async (tx) => {
     await tx.lock("published", ids);
     await tx.lock("conversation", ids);
-    // One may have grown while this waited for its lock.
+    // One may have grown while this waited for its lock, or have spans that are about to become a round.
     const records = await tx.conversations.get(ids);
-    const grown = records.flatMap(({ id, updatedAt, held }) => (updatedAt < before && held === 0 ? [] : id));
-    await forget(
-      tx,
-      services,
-      ids.filter((id) => !grown.includes(id)),
-      "expired",
-    );
+    const grown = new Set([
+      ...records.flatMap(({ id, updatedAt, held }) => (updatedAt < before && held === 0 ? [] : id)),
+      ...(await tx.inbox.ofBatches("filed", ids)).map(({ batch }) => batch),
+    ]);
+    const quiet = ids.filter((id) => !grown.has(id));
+    await forget(tx, services, quiet, "expired");
+    return quiet.length;
   });
-  return ids.length;
 }

@@ -12,6 +12,7 @@ import { patternsContract } from "../app/contracts/patterns.ts";
 import { resultsContract } from "../app/contracts/results.ts";
 import { sharingContract } from "../app/contracts/sharing.ts";
 import { spacesContract } from "../app/contracts/spaces.ts";
+import { spansContract } from "../app/contracts/spans.ts";
 import { spendContract } from "../app/contracts/spend.ts";
 import { newDatabase, query } from "./support/postgres.js";
 
@@ -37,5 +38,6 @@ catalogueContract(onPostgres);
 alertsContract(onPostgres);
 forgettingContract(onPostgres);
 lateRoundsContract(onPostgres);
+spansContract(async () => (await onPostgres()).store);
 batchesContract(onPostgres, ["anthropic"]);
 sharingContract(onPostgres);

@@ -9,7 +9,7 @@ export async function receiving(config = {}, surroundings = {}) {
   const server = await serving(home, { clock, ...surroundings });
   const { store, bus } = server.assize;
   async function settle() {
-    await eventually(() => store.timers.due(["trace", "asz"], clock.now())).toEqual([]);
+    await eventually(() => store.timers.due(["trace", "filed", "asz"], clock.now())).toEqual([]);
     await eventually(async () => (await bus.lag()).rounds ?? 0).toBe(0);
   }
   async function exportJson(signal, request) {

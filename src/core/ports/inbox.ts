@@ -12,9 +12,10 @@ export interface InboxItem {
 
 /**
  * The kinds of things in the inbox: spans, asz's files, what has been published from either, the ids of erased spans, and
- * the counts of what could not be read.
+ * the counts of what could not be read. Of a conversation's spans there are also the traces that were `filed` since it was
+ * last read, and the `seal` and each `count` that stand for its earlier traces.
  */
-export type InboxKind = "span" | "asz" | "published" | "erased" | "unread";
+export type InboxKind = "span" | "asz" | "published" | "erased" | "unread" | "filed" | "seal" | "count";
 
 /** What the receivers have been sent. */
 export interface Inbox {
@@ -23,6 +24,9 @@ export interface Inbox {
   save(kind: InboxKind, items: readonly InboxItem[]): Promise<void>;
   /** All of a batch, or those among `ids`. */
   ofBatch(kind: InboxKind, batch: string, ids?: readonly string[]): Promise<InboxItem[]>;
+  ofBatches(kind: InboxKind, batches: readonly string[]): Promise<InboxItem[]>;
   ofConversation(kind: InboxKind, conversation: string): Promise<InboxItem[]>;
   remove(kind: InboxKind, batch: string, ids: readonly string[]): Promise<void>;
+  /** Removes whole batches. */
+  clear(kind: InboxKind, batches: readonly string[]): Promise<void>;
 }

@@ -253,7 +253,7 @@ export interface EvaluatorStates {
 
 /** Every kind of timer, as it is stored. */
 export type TimerKind =
-  "trace" | "asz" | "gap" | "idle" | "policy-run" | "references" | "deferral" | "deadline" | "call" | "batch";
+  "trace" | "filed" | "asz" | "gap" | "idle" | "policy-run" | "references" | "deferral" | "deadline" | "call" | "batch";
 
 /** Something to look at again at a later time. Its handler checks what is true then, so firing twice does no harm. */
 export interface Timer {

@@ -144,12 +144,14 @@ function sidesOf(part: Span): Span[] {
   ].filter(({ input, output }) => input.length + output.length > 0);
 }
 
+/** Whether it is a whole call that was logged. */
+export const isExchange = ({ id }: Span): boolean => id.includes(`-${EXCHANGE}-`);
+
 /** A whole call that was logged goes inside the span with its response's id, wherever it was logged. */
 function withExchangesPlaced(spans: readonly Span[]): Span[] {
-  const isLogged = ({ id }: Span): boolean => id.includes(`-${EXCHANGE}-`);
-  const others = spans.filter((span) => !isLogged(span));
+  const others = spans.filter((span) => !isExchange(span));
   const byResponse = groupBy(others, ({ role, response }) => (role === "model" ? response : undefined));
-  const exchanges = distinctOf(spans.filter(isLogged)).map((span) => {
+  const exchanges = distinctOf(spans.filter(isExchange)).map((span) => {
     const [own, rival] = (span.response && byResponse.get(span.response)) || [];
     return own && !rival ? { ...span, trace: own.trace, parent: own.id } : span;
   });

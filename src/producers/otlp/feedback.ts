@@ -3,7 +3,7 @@ import type { RecordedStep } from "../../core/conversation/round.ts";
 import { derivedId, digestOf } from "../../core/digest.ts";
 import { oneLine } from "../../core/text.ts";
 import type { WireSpan } from "./request.ts";
-import { conversationOf, type Span, tagOf } from "./span.ts";
+import { byStart, conversationOf, type Span, tagOf } from "./span.ts";
 import { observedAt } from "./stream.ts";
 import type { Cause } from "./unread.ts";
 import { asName, asText } from "./utterances.ts";
@@ -97,7 +97,7 @@ export function withFeedback(
   const evaluations = [...new Map(spans.filter(({ feedback }) => feedback).map((span) => [span.id, span])).values()];
   if (evaluations.length === 0) return [...steps];
   const written = new Set(steps.map(({ id }) => id));
-  const calls = spans.filter((span) => written.has(`call/${tagOf(span)}`));
+  const calls = spans.filter((span) => written.has(`call/${tagOf(span)}`)).sort(byStart);
   const byResponse = groupBy(calls, ({ response }) => response);
   const waiting = evaluations.sort((a, b) => b.start - a.start || (a.id < b.id ? 1 : -1));
 

@@ -2,62 +2,70 @@ import type { OtlpConfig } from "../../config/otlp.ts";
 import { forget } from "../../consumers/forget.ts";
 import type { Services } from "../../consumers/services.ts";
 import type { TimerHandler } from "../../consumers/timers.ts";
-import { distinct, groupBy } from "../../core/collections.ts";
+import { cutByWeight, distinct, groupBy } from "../../core/collections.ts";
+import { isForgottenForGood } from "../../core/conversation/chain.ts";
 import type { InboxItem } from "../../core/ports/inbox.ts";
 import type { Timer, Transaction } from "../../core/ports/store.ts";
-import { transcriptOf } from "./conversations.ts";
+import { GROWN } from "./filed.ts";
 import { pack, unpack } from "./packing.ts";
-import { isForgotten, publishReading } from "./publish.ts";
-import type { Span } from "./span.ts";
-import { withoutTranscribed } from "./transcribed.ts";
+import { byStart, placeOf, type Span } from "./span.ts";
 import { Tree } from "./tree.ts";
 
 /** How long a span that belongs to no conversation is kept, in case it turns out to be the ancestor of one that does. */
 const UNOWNED_MS = 60 * 60 * 1000;
 
+/** Each takes a lock, and by default PostgreSQL has room for 6,400 in all. */
+const TRACES_AT_ONCE = 500;
+
 /** Stores spans, and has their traces looked at. A span that is already there is left as it is. */
 export async function keepSpans({ store, clock }: Services, spans: readonly Span[]): Promise<void> {
-  if (spans.length === 0) return;
-  const traces = distinct(spans.map(({ trace }) => trace));
-  await store.transaction(async (tx) => {
-    await tx.lock("trace", traces);
-    const now = clock.now();
-    await tx.inbox.add(
-      "span",
-      spans.map((span) => ({
+  const now = clock.now();
+  // The earliest first, since the first of them may be read before the last are stored.
+  const traces = groupBy(spans.toSorted(byStart), ({ trace }) => trace);
+  for (const some of cutByWeight(traces, TRACES_AT_ONCE, () => 1)) {
+    const ids = some.map(([trace]) => trace);
+    const items = some
+      .flatMap(([, own]) => own)
+      .map((span) => ({
         batch: span.trace,
         id: span.id,
         conversation: undefined,
         receivedAt: now,
         body: JSON.stringify(span),
-      })),
-    );
-    await tx.timers.set(traces.map((key) => ({ kind: "trace", key, dueAt: now })));
-  });
+      }));
+    await store.transaction(async (tx) => {
+      await tx.lock("trace", ids);
+      await tx.inbox.add("span", items);
+      // Just ahead of the timers that filing them sets, so a request's traces are all filed before any is read.
+      await tx.timers.set(ids.map((key) => ({ kind: "trace", key, dueAt: now - 1 })));
+    });
+  }
 }
 
 /** A stored span, and the conversation that it is to be filed under instead. */
 interface Move {
   kept: InboxItem;
   to: string | undefined;
+  /** Whether other spans of its trace are there already. */
+  joins: boolean;
 }
 
-/** Files the spans of traces that are ready under their conversations, and publishes what that changes. */
+/** Files the spans of traces that are ready under their conversations, and has those read. */
 export function onTracesDue(config: OtlpConfig): TimerHandler {
   return async (tx, services, traces) => {
     await tx.lock("trace", traces);
     const now = services.clock.now();
     const moves: Move[] = [];
     const timers: Timer[] = [];
-    for (const trace of traces) {
-      const erased = await tx.inbox.ofBatch("erased", trace);
+    const erased = groupBy(await tx.inbox.ofBatches("erased", traces), ({ batch }) => batch);
+    for (const [trace, own] of erased)
       await tx.inbox.remove(
         "span",
         trace,
-        erased.map(({ id }) => id),
+        own.map(({ id }) => id),
       );
-      const rows = await tx.inbox.ofBatch("span", trace);
-      const { moved, readyAt } = review(rows, config, erased[0]?.conversation);
+    for (const [trace, rows] of groupBy(await tx.inbox.ofBatches("span", traces), ({ batch }) => batch)) {
+      const { moved, readyAt } = review(rows, config, erased.get(trace)?.[0]?.conversation);
       if (readyAt > now) {
         timers.push({ kind: "trace", key: trace, dueAt: readyAt });
         continue;
@@ -92,6 +100,7 @@ function review(
   const spans = unpack(rows.map(({ body }) => body));
   const tree = new Tree(spans);
   const owners = tree.owners();
+  const places = new Set(rows.map(({ conversation }) => conversation));
   const moved: Move[] = [];
   let since = Number.POSITIVE_INFINITY;
   let patience = 0;
@@ -100,7 +109,7 @@ function review(
     const owner = span && owners.get(span);
     const to = owner === kept.batch ? (known ?? owner) : owner;
     if (!span || to === kept.conversation) return;
-    moved.push({ kept, to });
+    moved.push({ kept, to, joins: places.has(to) });
     since = Math.min(since, kept.receivedAt);
     if (to === undefined || tree.isRooted(span)) return;
     const ended = [span, ...tree.above(span)].findLast(({ role }) => role !== "other")?.role === "agent";
@@ -113,41 +122,48 @@ function review(
 async function refile(tx: Transaction, moves: readonly Move[], now: number): Promise<string[]> {
   const touched = distinct(moves.flatMap(({ kept, to }) => [kept.conversation, to].filter((id) => id !== undefined)));
   await tx.lock("published", touched);
-  const placeOf = ({ batch, id }: InboxItem): string => `${batch}/${id}`;
-  const destinations = new Map(moves.map(({ kept, to }) => [placeOf(kept), to]));
-
-  // A span that leaves may hold the only copy of what another resent, so each side is unpacked before any span moves.
-  const sources = [moves.map(({ kept }) => kept).filter(({ conversation }) => conversation === undefined)];
-  for (const conversation of touched) sources.push(await tx.inbox.ofConversation("span", conversation));
-  const all = sources.flatMap((rows) =>
-    unpack(rows.map(({ body }) => body)).flatMap((span, index) => {
-      const kept = rows[index];
-      return kept
-        ? { kept, span, to: destinations.has(placeOf(kept)) ? destinations.get(placeOf(kept)) : kept.conversation }
-        : [];
-    }),
+  const forgotten = new Set<string | undefined>(
+    (await tx.conversations.get(touched)).filter(isForgottenForGood).map(({ id }) => id),
   );
-  const filed = groupBy(all, ({ to }) => to);
-  const emptied: string[] = [];
-
-  for (const conversation of [undefined, ...touched]) {
-    const own = filed.get(conversation) ?? [];
-    if (conversation !== undefined && (await isForgotten(tx, conversation))) {
-      for (const { kept } of own) await tx.inbox.remove("span", kept.batch, [kept.id]);
-      emptied.push(...own.flatMap(({ kept }) => (kept.conversation === kept.batch ? kept.batch : [])));
-      continue;
+  const changed: InboxItem[] = [];
+  for (const [from, own] of groupBy(moves, ({ kept }) => kept.conversation)) {
+    const items =
+      from === undefined ? own.map(({ kept, to }) => ({ ...kept, conversation: to })) : await leave(tx, from, own);
+    for (const item of items) {
+      if (forgotten.has(item.conversation)) await tx.inbox.remove("span", item.batch, [item.id]);
+      else changed.push(item);
     }
-    const spans = own.map(({ span }) => span);
-    const bodies = conversation === undefined ? undefined : pack(spans);
-    const changed = own.flatMap(({ kept, span }) => {
-      const body = bodies?.get(span) ?? JSON.stringify(span);
-      return body === kept.body && conversation === kept.conversation ? [] : { ...kept, conversation, body };
-    });
-    await tx.inbox.save("span", changed);
-    if (conversation === undefined) continue;
-    const reading = transcriptOf(spans);
-    const steps = await withoutTranscribed(tx, conversation, reading.steps);
-    await publishReading(tx, "span", { v: 1, conversation, ...reading, steps }, now);
   }
-  return distinct(emptied);
+  await tx.inbox.save("span", changed);
+
+  const news = moves.flatMap(({ kept, to, joins }) =>
+    [kept.conversation, to].flatMap((conversation) =>
+      conversation === undefined || forgotten.has(conversation)
+        ? []
+        : { batch: conversation, id: kept.batch, conversation, receivedAt: kept.receivedAt, body: joins ? GROWN : "" },
+    ),
+  );
+  await tx.inbox.add("filed", news);
+  await tx.timers.set(
+    news.map(({ batch: key, receivedAt }) => ({ kind: "filed", key, scope: key, dueAt: Math.min(receivedAt, now) })),
+  );
+  return distinct(
+    moves.flatMap(({ kept, to }) => (forgotten.has(to) && kept.conversation === kept.batch ? kept.batch : [])),
+  );
+}
+
+/** The items that change when spans leave a conversation. One that leaves may hold the only copy of what another resent. */
+async function leave(tx: Transaction, conversation: string, moves: readonly Move[]): Promise<InboxItem[]> {
+  await tx.inbox.clear("seal", [conversation]);
+  const destinations = new Map(moves.map(({ kept, to }) => [placeOf({ trace: kept.batch, id: kept.id }), to]));
+  const rows = await tx.inbox.ofConversation("span", conversation);
+  const spans = unpack(rows.map(({ body }) => body));
+  const staying = pack(spans.filter((span) => !destinations.has(placeOf(span))));
+  return rows.flatMap((kept, index) => {
+    const span = spans[index] as Span;
+    const body = staying.get(span);
+    if (body === undefined)
+      return { ...kept, conversation: destinations.get(placeOf(span)), body: JSON.stringify(span) };
+    return body === kept.body ? [] : { ...kept, body };
+  });
 }

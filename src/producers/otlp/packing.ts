@@ -1,6 +1,6 @@
 import { memoized } from "../../core/collections.ts";
 import { digestOf } from "../../core/digest.ts";
-import type { Span } from "./span.ts";
+import { byStart, placeOf, type Span } from "./span.ts";
 import type { Utterance } from "./utterances.ts";
 
 /** A span as it is stored. An utterance that another span of its conversation holds is there only as its digest. */
@@ -10,21 +10,25 @@ type Packed = Omit<Span, "input"> & {
   input: (Utterance | string)[];
 };
 
-type Placed = Pick<Span, "trace" | "id" | "start">;
-
 const nameOf = memoized(({ kind, text, id, name }: Utterance) => digestOf([kind, text, id, name]).slice(0, 16));
-const placeOf = ({ trace, id }: Placed): string => `${trace}/${id}`;
-const byStart = (a: Placed, b: Placed): number => a.start - b.start || (placeOf(a) < placeOf(b) ? -1 : 1);
 
-/** One conversation's spans as JSON, with resent history kept once. Else the store would grow by its square. */
-export function pack(spans: readonly Span[]): Map<Span, string> {
+/**
+ * One conversation's spans as JSON, with resent history kept once. Else the store would grow by its square. What the spans
+ * of `stored` hold is left out too, so they must be there to unpack these.
+ */
+export function pack(spans: readonly Span[], stored: readonly Span[] = []): Map<Span, string> {
   const held = new Set<string>();
   const endingIn = new Map<string, Span>();
+  for (const span of stored.toSorted(byStart)) {
+    for (const utterance of span.input) held.add(nameOf(utterance));
+    const last = span.input.at(-1);
+    if (last) endingIn.set(nameOf(last), span);
+  }
   const bodies = new Map<Span, string>();
   for (const span of spans.toSorted(byStart)) {
     const known = span.input.findLast((utterance) => endingIn.has(nameOf(utterance)));
     const earlier = known && endingIn.get(nameOf(known));
-    const count = earlier ? sharedStart(span.input, earlier.input) : 0;
+    const count = earlier && byStart(earlier, span) < 0 ? sharedStart(span.input, earlier.input) : 0;
     const input = span.input.slice(count).map((utterance) => {
       const name = nameOf(utterance);
       if (held.has(name)) return name;

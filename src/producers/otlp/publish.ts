@@ -24,8 +24,15 @@ export async function isForgotten(tx: Transaction, conversation: string): Promis
 export async function publishReading(tx: Transaction, source: string, reading: Round, now: number): Promise<void> {
   const { conversation } = reading;
   const [last] = await tx.inbox.ofBatch("published", conversation, [source]);
-  const { steps, moved, removed, published } = amend(last ? JSON.parse(last.body) : [], reading.steps);
-  if (steps.length + removed.length === 0) return;
+  const body = JSON.stringify(await publishChanges(tx, last ? JSON.parse(last.body) : [], reading));
+  if (body !== (last?.body ?? "[]"))
+    await tx.inbox.save("published", [{ batch: conversation, id: source, conversation, receivedAt: now, body }]);
+}
+
+/** Publishes how a reading differs from what was published before, and resolves to what is published then. */
+export async function publishChanges(tx: Transaction, before: Published, reading: Round): Promise<Published> {
+  const { steps, moved, removed, published } = amend(before, reading.steps);
+  if (steps.length + removed.length === 0) return before;
 
   const batches =
     moved.size > 0 ? cutByWeight(steps, MOVED_BYTES, (step) => byteLength(JSON.stringify(step))) : [steps];
@@ -37,13 +44,11 @@ export async function publishReading(tx: Transaction, source: string, reading: R
       return { ...round, removed: out.length > 0 ? out : undefined };
     });
   await tx.outbox.add(rounds.map(roundMessage));
-  await tx.inbox.save("published", [
-    { batch: conversation, id: source, conversation, receivedAt: now, body: JSON.stringify(published) },
-  ]);
+  return published;
 }
 
 /** The steps that have been published, in the order of the fold. One that was taken out again has no digest. */
-type Published = [id: string, revision: number, digest?: string][];
+export type Published = [id: string, revision: number, digest?: string][];
 
 /** What turns one reading of a conversation into the next. */
 interface Amendment {

@@ -225,3 +225,10 @@ export function attributesOf(kept: readonly string[], resource: Values, own: Val
 export function tagOf({ trace, id }: Span): string {
   return derivedId(trace).slice(0, 8) + id;
 }
+
+type Placed = Pick<Span, "trace" | "id" | "start">;
+
+/** Names a span among those of all traces. */
+export const placeOf = ({ trace, id }: Omit<Placed, "start">): string => `${trace}/${id}`;
+
+export const byStart = (a: Placed, b: Placed): number => a.start - b.start || (placeOf(a) < placeOf(b) ? -1 : 1);

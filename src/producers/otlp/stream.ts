@@ -2,7 +2,8 @@ import { MAIN, type RecordedStep } from "../../core/conversation/round.ts";
 import { derivedId } from "../../core/digest.ts";
 import { unquoted } from "../../core/json.ts";
 import { CACHE_UNTOLD } from "../../core/ledger/usage.ts";
-import { History } from "./history.ts";
+import { Counts } from "./counts.ts";
+import { History, type SavedHistory } from "./history.ts";
 import { type Span, tagOf } from "./span.ts";
 import { isOutput, type Utterance, utteranceKey } from "./utterances.ts";
 import type { SpanWork } from "./work.ts";
@@ -10,29 +11,54 @@ import type { SpanWork } from "./work.ts";
 /** A tool call, which a model's output, a tool span and the next input may each tell a part of. */
 interface ToolUse {
   step: string;
-  asked: Utterance;
+  asked: { id: string | undefined; name: string | undefined; key: string };
   ran: boolean;
   echoed: boolean;
   result?: Extract<RecordedStep, { kind: "tool_result" }>;
+  /** In place of a result that was written before a checkpoint, the digest of its text, or "" if it had none. */
+  written?: string | undefined;
+}
+
+/** All but the counts that a stream needs to go on with other traces. */
+export interface SavedStream {
+  history: SavedHistory;
+  uses: ToolUse[];
+  lastInput: string;
 }
 
 /** How many of a stream's latest tool calls a span or a result is matched against. */
 const RECENT_USES = 256;
+
+const digestOfText = (text: string | undefined): string => (text === undefined ? "" : derivedId(text).slice(0, 16));
 
 /** A step seen only as resent history has no revision, so it never replaces the one seen as it happened. */
 export const observedAt = (time: number) => ({ revision: 1, ...(time > 0 && { time: new Date(time).toISOString() }) });
 
 /** Writes one agent's work as steps. Their ids follow from what was said, so another trace that resends it adds nothing. */
 export class Stream {
-  readonly #history = new History();
-  readonly #ids = new Map<string, number>();
-  readonly #uses: ToolUse[] = [];
-  #lastInput = "";
+  /** It has learned more of a step that was written before its checkpoint, and so is not among `steps`. */
+  reachesBack = false;
+  readonly #history: History;
+  readonly #uses: ToolUse[];
+  #lastInput: string;
 
   constructor(
     readonly name: string,
     private readonly steps: RecordedStep[],
-  ) {}
+    private readonly counts = new Counts(),
+    saved?: SavedStream,
+  ) {
+    this.#history = new History(counts, saved?.history);
+    this.#uses = saved?.uses.map((use) => ({ ...use })) ?? [];
+    this.#lastInput = saved?.lastInput ?? "";
+  }
+
+  save(): SavedStream {
+    const uses = this.#uses
+      .slice(-RECENT_USES)
+      .map(({ result, ...use }) => (result ? { ...use, written: digestOfText(result.text) } : use));
+    return { history: this.#history.save(), uses, lastInput: this.#lastInput };
+  }
 
   /** Writes what is new in a model's or an agent's input. */
   hear({ span, templated }: SpanWork): void {
@@ -82,7 +108,7 @@ export class Stream {
     const key = utteranceKey(asked);
     const use =
       waiting.find((use) => asked.id !== undefined && use.asked.id === asked.id) ??
-      waiting.find((use) => utteranceKey(use.asked) === key) ??
+      waiting.find((use) => use.asked.key === key) ??
       waiting.find((use) => use.asked.name === asked.name) ??
       this.#ask(asked, observedAt(span.start));
     use.ran = true;
@@ -126,14 +152,16 @@ export class Stream {
   }
 
   #ask(asked: Utterance, extra: object): ToolUse {
+    const { id, name } = asked;
+    const key = utteranceKey(asked);
     // Without an input to tell talks apart, the same call in two of them differs only by its id.
-    const step = this.#idOf("tool", utteranceKey(asked), this.#lastInput || (asked.id ?? ""));
-    const use = { step, asked, ran: false, echoed: false };
+    const step = this.#idOf("tool", key, this.#lastInput || (id ?? ""));
+    const use = { step, asked: { id, name, key }, ran: false, echoed: false };
     this.#uses.push(use);
     this.#write({
       id: step,
       kind: "tool_call",
-      name: asked.name,
+      name,
       input: unquoted(asked.text) || undefined,
       ...extra,
     });
@@ -146,7 +174,7 @@ export class Stream {
     const waiting = recent.filter((use) => !use.echoed);
     const use =
       (id && (waiting.find(({ asked }) => asked.id === id) ?? recent.findLast(({ asked }) => asked.id === id))) ||
-      waiting.find(({ result }) => result?.text === text) ||
+      this.#returning(waiting, text) ||
       waiting[0];
     if (!use) {
       this.#write({ id: this.#idOf("result", text), kind: "tool_result", text, ...extra });
@@ -154,16 +182,21 @@ export class Stream {
     }
     use.echoed = true;
     if (use.result) use.result.text ??= text;
+    else if (use.written !== undefined) this.reachesBack ||= use.written === "";
     else {
       use.result = { id: `${use.step}/result`, kind: "tool_result", of: use.step, text, ...extra };
       this.#write(use.result);
     }
   }
 
+  #returning(uses: readonly ToolUse[], text: string): ToolUse | undefined {
+    const digest = uses.some(({ written }) => written) && digestOfText(text);
+    return uses.find(({ result, written }) => result?.text === text || written === digest);
+  }
+
   #idOf(kind: string, ...said: string[]): string {
     const id = `${kind}/${derivedId(this.name, ...said).slice(0, 12)}`;
-    const nth = (this.#ids.get(id) ?? 0) + 1;
-    this.#ids.set(id, nth);
+    const nth = this.counts.add(id);
     return nth === 1 ? id : `${id}-${nth}`;
   }
 

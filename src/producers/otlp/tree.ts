@@ -15,9 +15,9 @@ export class Tree {
     const unique = [...this.#byId.values()];
     const progressOf = progressIn(unique);
     // Spans that only hold others come first, the outermost before the rest.
-    const rankOf = memoized((span: Span) => progressOf(span) ?? this.above(span).length - MAX_DEPTH - 1);
+    const stageOf = memoized((span: Span) => progressOf(span) ?? this.above(span).length - MAX_DEPTH - 1);
     this.spans = unique.sort(
-      (a, b) => a.start - b.start || rankOf(a) - rankOf(b) || a.end - b.end || (a.id < b.id ? -1 : 1),
+      (a, b) => a.start - b.start || stageOf(a) - stageOf(b) || a.end - b.end || (a.id < b.id ? -1 : 1),
     );
   }
 
@@ -83,12 +83,18 @@ function progressIn(spans: readonly Span[]): (span: Span) => number | undefined 
   };
 }
 
+/** What a trace is ordered by: when it began, then how much history its first call had, then its id. */
+export type Rank = [start: number, history: number, trace: string];
+
+export const rankOf = memoized(({ spans }: Tree): Rank => {
+  const history = spans.find(({ role }) => role === "model")?.input.length ?? 0;
+  return [spans[0]?.start ?? 0, history, spans[0]?.trace ?? ""];
+});
+
+export const byRank = (a: Rank, b: Rank): number => a[0] - b[0] || a[1] - b[1] || (a[2] < b[2] ? -1 : 1);
+
 /** Spans as traces, in the order that they began. */
 export function treesOf(spans: Iterable<Span>): Tree[] {
-  const startOf = (tree: Tree): number => tree.spans[0]?.start ?? 0;
-  const historyOf = (tree: Tree): number => tree.spans.find(({ role }) => role === "model")?.input.length ?? 0;
-  return [...groupBy(spans, (span) => span.trace)]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([, own]) => new Tree(own))
-    .sort((a, b) => startOf(a) - startOf(b) || historyOf(a) - historyOf(b));
+  const trees = Array.from(groupBy(spans, (span) => span.trace).values(), (own) => new Tree(own));
+  return trees.sort((a, b) => byRank(rankOf(a), rankOf(b)));
 }

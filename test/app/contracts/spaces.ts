@@ -54,7 +54,7 @@ async function teamOf(server, space) {
     await own.bus.publish(["{", `{"${word}`].map((value) => ({ topic: "rounds", key: "junk", value })));
     await eventually(() => own.store.deadLetters.ids()).toHaveLength(2);
     await eventually(() => own.store.conversations.get(["chat"])).toHaveLength(1);
-    await eventually(() => own.store.timers.due(["policy-run", "trace"], Date.now())).toEqual([]);
+    await eventually(() => own.store.timers.due(["policy-run", "trace", "filed"], Date.now())).toEqual([]);
     await own.store.patterns.save([{ ...newPattern(PATTERN, "rules", "waste", 0), title: `No ${word}` }]);
     await catchUp(own);
     return run_id;

@@ -18,6 +18,10 @@ export function inbox(db: Db): Inbox {
       );
     },
 
+    async ofBatches(shelf, batches) {
+      return (await inBatches(batches, (some) => on(shelf).where("batch", "in", some).execute())).map(keptOf);
+    },
+
     async ofConversation(shelf, conversation) {
       return (await on(shelf).where("conversation", "=", conversation).execute()).map(keptOf);
     },
@@ -25,6 +29,12 @@ export function inbox(db: Db): Inbox {
     async remove(shelf, batch, ids) {
       await inBatches(ids, (some) =>
         db.deleteFrom("inbox").where("shelf", "=", shelf).where("batch", "=", batch).where("id", "in", some).execute(),
+      );
+    },
+
+    async clear(shelf, batches) {
+      await inBatches(batches, (some) =>
+        db.deleteFrom("inbox").where("shelf", "=", shelf).where("batch", "in", some).execute(),
       );
     },
   };

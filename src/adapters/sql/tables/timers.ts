@@ -1,3 +1,4 @@
+import { groupBy } from "../../../core/collections.ts";
 import type { TimerKind, Timers } from "../../../core/ports/store.ts";
 import { upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
@@ -39,14 +40,14 @@ export function timers(db: Db): Timers {
     },
 
     async fired(fired) {
-      for (const { kind, key, dueAt } of fired) {
-        await db
-          .deleteFrom("timers")
-          .where("kind", "=", kind)
-          .where("key", "=", key)
-          .where("due_at", "=", dueAt)
-          .execute();
-      }
+      for (const [kind, ofKind] of groupBy(fired, (timer) => timer.kind))
+        for (const [dueAt, own] of groupBy(ofKind, (timer) => timer.dueAt)) {
+          const due = db.deleteFrom("timers").where("kind", "=", kind).where("due_at", "=", dueAt);
+          await inBatches(
+            own.map(({ key }) => key),
+            (keys) => due.where("key", "in", keys).execute(),
+          );
+        }
     },
   };
 }

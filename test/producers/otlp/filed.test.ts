@@ -1,0 +1,3 @@
+import { spansContract } from "../../app/contracts/spans.ts";
+
+spansContract();
