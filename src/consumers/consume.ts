@@ -1,6 +1,6 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { parseJson, readAs } from "../core/bounded.ts";
-import { cutByWeight, groupBy } from "../core/collections.ts";
+import { cutByWeight, groupBy, memoized } from "../core/collections.ts";
 import { issuesText, messageOf } from "../core/errors.ts";
 import { LIMITS, LimitError } from "../core/limits.ts";
 import { withoutSchemaId } from "../core/messages.ts";
@@ -28,6 +28,8 @@ export type Handler<Message, Result = void> = (
 const PARSED_AT_ONCE_BYTES = 8 * 1024 * 1024;
 
 const ONLY_JSON = ". It starts as Schema Registry's do: use its JSON Schema serialiser, not Avro or Protobuf";
+
+const compiled = memoized((schema: z.ZodType) => z.compile(schema));
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -62,7 +64,7 @@ export function consume<Message, Result>(
     const setAside = (delivery: Delivery, why: string) =>
       store.transaction((tx) => deadLetter(tx, services, delivery, why));
     const good: Received<Message>[] = [];
-    for (const decoded of deliveries.map((delivery) => decode(schema, delivery))) {
+    for (const decoded of deliveries.map((delivery) => decode(compiled(schema) as typeof schema, delivery))) {
       if ("message" in decoded) good.push(decoded);
       else await setAside(decoded.delivery, decoded.why);
     }

@@ -48,12 +48,10 @@ export async function readBatches(bytes: Buffer): Promise<Message[]> {
 async function readBatch(batch: Buffer, messages: Message[]): Promise<number> {
   const first = batch.readBigInt64BE(0);
   const attributes = batch.readInt16BE(AT.attributes);
-  const shared = {
-    isControlRecord: (attributes & ATTRIBUTES.control) > 0,
-    batchContext: {
-      producerId: String(batch.readBigInt64BE(AT.producer)),
-      inTransaction: (attributes & ATTRIBUTES.transactional) > 0,
-    },
+  const isControlRecord = (attributes & ATTRIBUTES.control) > 0;
+  const batchContext = {
+    producerId: String(batch.readBigInt64BE(AT.producer)),
+    inTransaction: (attributes & ATTRIBUTES.transactional) > 0,
   };
   const chunks = inflate(attributes & ATTRIBUTES.codec, batch.subarray(AT.records));
   const stream = new ChunkReader(chunks);
@@ -70,15 +68,16 @@ async function readBatch(batch: Buffer, messages: Message[]): Promise<number> {
       if (held > LIMITS.batch.bytes) throw new LimitError(`over the limit of ${limitText(LIMITS.batch.bytes)}`);
       if (stream.bytes.length < head.at + wanted) await stream.fill(head.at + wanted);
       if (size < 0 || stream.bytes.length < head.at + wanted) throw new Error("it ends in the middle of a message");
-      const { delta, ...record } = recordOf(stream.bytes.subarray(head.at, head.at + wanted), size);
+      const { delta, key, value, headers, cut } = recordOf(stream.bytes.subarray(head.at, head.at + wanted), size);
       stream.skip(head.at + size);
-      messages.push({ ...shared, ...record, offset: String(first + BigInt(delta)) });
+      messages.push({ isControlRecord, batchContext, offset: String(first + BigInt(delta)), key, value, headers, cut });
       next = first + BigInt(delta + 1);
     }
   } catch (error) {
     const last = first + BigInt(batch.readInt32BE(AT.lastDelta));
     const why = `the messages at offsets ${next} to ${last} were not read, because of their batch: ${messageOf(error)}`;
-    messages.push({ ...shared, offset: String(last), key: null, value: null, headers: {}, cut: { size: 0, why } });
+    const cut = { size: 0, why };
+    messages.push({ isControlRecord, batchContext, offset: String(last), key: null, value: null, headers: {}, cut });
   } finally {
     await chunks.return(undefined);
   }

@@ -109,7 +109,8 @@ function poolOf(config: pg.PoolConfig, name: string): PostgresPool {
 /** PostgreSQL's text cannot hold NUL. U+0001 escapes it in a way that keeps order, and JSON holds neither of them raw. */
 function escapeNul(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(escapeNul);
-  return typeof value === "string" ? value.replaceAll("\x01", "\x01\x02").replaceAll("\0", "\x01\x01") : value;
+  if (typeof value !== "string" || !(value.includes("\x01") || value.includes("\0"))) return value;
+  return value.replaceAll("\x01", "\x01\x02").replaceAll("\0", "\x01\x01");
 }
 
 function unescapeNul(text: string): string {

@@ -34,9 +34,10 @@ export async function onRounds(tx: Transaction, services: Services, batch: reado
     now,
   );
   const matched = await matchMessageLists(tx, services, batch, (id) => growths.get(id)?.before);
-  const versioned = matched.map((received) => ({
-    ...received,
-    versions: received.message.round ? undefined : versionsOf(received.message),
+  const versioned = matched.map(({ message, delivery }) => ({
+    message,
+    delivery,
+    versions: message.round ? undefined : versionsOf(message),
   }));
   const keys = versioned.flatMap(({ versions }) =>
     Object.values(versions ?? {})
@@ -177,7 +178,8 @@ async function matchMessageLists(
   services: Services,
   batch: readonly Received<Round>[],
   recordOf: (conversation: string) => ConversationRecord | undefined,
-): Promise<Received<Round>[]> {
+): Promise<readonly Received<Round>[]> {
+  if (batch.every(({ message }) => message.message_list === undefined)) return batch;
   const folds = new Map<string, Fold>();
   const matched: Received<Round>[] = [];
   for (const received of batch) {

@@ -1,4 +1,5 @@
-import { digestOf, sha256 } from "../digest.ts";
+import { memoized } from "../collections.ts";
+import { sha256 } from "../digest.ts";
 import { oneLine } from "../text.ts";
 import { type Range, rangesWithout } from "./gaps.ts";
 import { type Attributes, type Head, NO_HEAD, type Round } from "./round.ts";
@@ -58,9 +59,17 @@ export function newRecord(first: Round, now: number): ConversationRecord {
 
 /** A round under a number. How it was sent (`history`, `attributes`) is no part of what it says. */
 export function numberRound(round: Round, number: number): StoredRound {
-  const digest = digestOf([round.steps, round.removed ?? [], round.title ?? null, round.final ?? false]);
-  return { number, round, digest, chain: undefined };
+  const rest = JSON.stringify([round.removed ?? [], round.title ?? null, round.final ?? false]);
+  return { number, round, digest: sha256(`[${stepsJson(round.steps)},${rest.slice(1)}`), chain: undefined };
 }
+
+/** A round as JSON. */
+export function roundJson(round: Round): string {
+  return `${JSON.stringify({ ...round, steps: undefined }).slice(0, -1)},"steps":${stepsJson(round.steps)}}`;
+}
+
+/** Writing a round's steps is the dearest part of taking it in, so its digest and its stored body share the text. */
+const stepsJson = memoized((steps: Round["steps"]) => JSON.stringify(steps));
 
 /** Moves the head to a round, giving up on any numbers before it that never came. */
 export function advanceHead(record: ConversationRecord, next: StoredRound, now: number): ConversationRecord {

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { sumOf } from "../../../core/collections.ts";
-import { chained } from "../../../core/conversation/chain.ts";
+import { chained, roundJson } from "../../../core/conversation/chain.ts";
 import { NO_HEAD } from "../../../core/conversation/round.ts";
 import type { RoundKey, Rounds } from "../../../core/ports/store.ts";
 import { inBatches, insert, upsert, whereIn } from "../batches.ts";
@@ -66,7 +66,7 @@ export function rounds(db: Db): Rounds {
         number,
         digest,
         chain: chain ?? null,
-        body: JSON.stringify(round),
+        body: roundJson(round),
       }));
       // A round that was held is there already, and gains only its place in the chain.
       await upsert(db, "rounds", rows, { key: ["conversation", "number"], update: ["chain"] });
