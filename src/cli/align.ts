@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { type Alignment, align, alignmentOrders, pupilAmong } from "../app/align.ts";
 import { AssizeError } from "../core/errors.ts";
+import { spaceOption } from "../core/spaces.ts";
 import { counted } from "../core/text.ts";
 import { pairingText } from "../report/agreement/comparison.ts";
 import { plain } from "../report/terminal.ts";
@@ -46,7 +47,9 @@ async function teach(session: Session, sources: readonly string[], flags: Flags)
     : pupil.judge === pupil.type
       ? "judge"
       : `judges.${pupil.judge}`;
-  const adopt = key ? `set ${key}.guidance to ${out}, and run \`assize backfill\`` : `give --guidance ${out}`;
+  const adopt = key
+    ? `set ${key}.guidance to ${out}, and run \`assize backfill${spaceOption(session.space)}\``
+    : `give --guidance ${out}`;
   session.print({ ...alignment, file: out }, (terminal) =>
     [
       ...alignment.guidance.split("\n"),

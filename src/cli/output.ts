@@ -12,11 +12,11 @@ export interface Output {
 
 /** The output that a command's global options ask for. */
 export function outputOf(command: Command): Output {
-  const json = command.optsWithGlobals().json === true;
+  const { json = false, space } = command.optsWithGlobals<{ json?: boolean; space?: string }>();
   return {
     json,
     print(document, text) {
-      const lines = json ? [jsonLine(document)] : text(Terminal.for(process.stdout, process.env));
+      const lines = json ? [jsonLine(document)] : text(Terminal.for(process.stdout, process.env, space));
       process.stdout.write(lines.map((line) => `${line}\n`).join(""));
     },
   };

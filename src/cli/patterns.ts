@@ -99,13 +99,13 @@ async function list(session: Session, id: string | undefined, options: Options):
   const one = id === undefined ? undefined : await showPattern(assize, id, query);
   const found = one ?? (await listPatterns(assize, query));
   print(one ? onlyPattern(one) : found, (terminal) =>
-    sectionsText(patternSections(found, one !== undefined), terminal),
+    sectionsText(patternSections(found, one !== undefined, terminal.hint), terminal),
   );
 }
 
 async function edit({ assize, print }: Session, id: string, change: PatternEdit): Promise<void> {
   const found = await showPattern(assize, await editPattern(assize, id, change), { examples: 0 });
-  print(onlyPattern(found), (terminal) => sectionsText(patternSections(found, true), terminal));
+  print(onlyPattern(found), (terminal) => sectionsText(patternSections(found, true, terminal.hint), terminal));
 }
 
 async function exportTaxonomy(session: Session, options: Options): Promise<void> {

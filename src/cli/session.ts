@@ -8,7 +8,7 @@ import { type Config, type Locations, loadConfig } from "../config/config.ts";
 import { digestOf } from "../core/digest.ts";
 import { AssizeError } from "../core/errors.ts";
 import { concealValue, SECRETS_ONLY } from "../core/navigation/hiding.ts";
-import { DEFAULT_SPACE, spaceNamed } from "../core/spaces.ts";
+import { DEFAULT_SPACE, spaceNamed, suggestingIn } from "../core/spaces.ts";
 import { maskWarningsBy } from "./fail.ts";
 import { type Output, outputOf } from "./output.ts";
 
@@ -55,7 +55,7 @@ export async function withSession(
     await work({ ...outputOf(command), assize, installation, space, signal: stop.signal, commandId, args });
     await finish(stop.signal);
   } catch (error) {
-    if (error instanceof AssizeError) error.message = concealValue(error.message, config.judge);
+    if (error instanceof AssizeError) error.message = suggestingIn(name, concealValue(error.message, config.judge));
     throw error;
   } finally {
     maskWarningsBy(SECRETS_ONLY);

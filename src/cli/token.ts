@@ -50,7 +50,7 @@ async function list({ assize, space, print }: Session): Promise<void> {
   const tokens = await listTokens(assize, space);
   print({ tokens }, (terminal) =>
     tokens.length === 0
-      ? ["There are no tokens. `assize token create` makes one."]
+      ? [terminal.hint("There are no tokens. `assize token create` makes one.")]
       : terminal.table(
           columnsOf("Id", "Space", "Role", "Created", "Revoked", wideColumn("Name")),
           tokens.map(({ id, space, role, created, revoked, name = "" }) => [

@@ -64,3 +64,11 @@ export function holdsIn(space: string, rule: { space?: string | undefined }): bo
 export function spaceOption(space = DEFAULT_SPACE): string {
   return space === DEFAULT_SPACE ? "" : ` --space ${space}`;
 }
+
+/** One of Assize's own messages, with the commands that it suggests in backticks kept in a space. */
+export function suggestingIn(space: string | undefined, message: string): string {
+  return message.replace(
+    /`assize (?!serve|prices|doctor|status`)(?![^`]*--space)[^`]+(?=`)/g,
+    `$&${spaceOption(space)}`,
+  );
+}

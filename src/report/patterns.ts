@@ -39,13 +39,14 @@ export function seenText({ first_seen, last_seen }: PatternSummary): string {
 }
 
 /** Some patterns for a terminal. A list gives each one example, and `whole` gives all. */
-export function patternSections(list: PatternList, whole: boolean): Section[] {
+export function patternSections(list: PatternList, whole: boolean, hint: (text: string) => string): Section[] {
   const { judged, judged_by, patterns, waiting, more } = list;
   const among = `among ${counted(judged, "conversation")} judged by ${JUDGED_BY[judged_by]}`;
-  const none = judged === 0 ? "No judged conversation matches. `assize judge` judges some." : `No pattern ${among}.`;
+  const none =
+    judged === 0 ? hint("No judged conversation matches. `assize judge` judges some.") : `No pattern ${among}.`;
   const heading = `${more ? "The first " : ""}${counted(patterns.length, "pattern")} ${among}`;
   const next = facts(
-    "`assize patterns ID` shows one with more examples",
+    hint("`assize patterns ID` shows one with more examples"),
     more && "--limit shows more",
     judged_by !== "rules" && "--judged-by rules shows what rules found",
   );

@@ -26,7 +26,7 @@ export function spendText(terminal: Terminal, report: SpendReport): string[] {
     return [
       report.from || report.to
         ? "No model call is dated in those days."
-        : "No model calls are stored. `assize import PATH` adds some.",
+        : terminal.hint("No model calls are stored. `assize import PATH` adds some."),
     ];
   const values = rows.map(({ group }) => by.map((name) => group[name] ?? null));
   const cells = values.map((own, row) => {
@@ -49,7 +49,7 @@ export function spendText(terminal: Terminal, report: SpendReport): string[] {
       sum.map((cell) => terminal.paint("bold", cell)),
     ]),
     "",
-    ...terminal.wrap(notes(report).join(" ")),
+    ...terminal.wrap(terminal.hint(notes(report).join(" "))),
   ];
 }
 

@@ -43,7 +43,7 @@ export function systemReport(status: SystemStatus, terminal: Terminal): string[]
     Gaps: held > 0 ? `${counted(held, "conversation")} held up by a missing round` : "none",
     "Dead letters": dead_letters > 0 ? `${dead_letters}; ${listings.join(" or ")} lists them` : "none",
     ...(status.otlp_unread.length > 0 && { "OTLP unread": status.otlp_unread.map(unreadText).join(" ") }),
-    Export: exportText(status.export),
+    Export: terminal.hint(exportText(status.export)),
     Policies: policies.join(", ") || "none, so nothing is judged automatically",
   };
   return [
@@ -143,7 +143,11 @@ function runLines(runs: ConversationStatus["runs"], terminal: Terminal): string[
     exported?.why ? terminal.wrap(plain(exported.why), `Export of run ${run}: `) : [],
   );
   const earlier = runs.length - shown.length;
-  return [...table, ...troubles, ...(earlier > 0 ? [`\`assize judge --list\` shows the ${earlier} earlier too.`] : [])];
+  return [
+    ...table,
+    ...troubles,
+    ...(earlier > 0 ? [terminal.hint(`\`assize judge --list\` shows the ${earlier} earlier too.`)] : []),
+  ];
 }
 
 /** What is used of a budget today, and what waits for it, on one line. */

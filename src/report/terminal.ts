@@ -1,6 +1,7 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
+import { suggestingIn } from "../core/spaces.ts";
 import type { Column } from "../core/view.ts";
 
 type Style = Parameters<typeof styleText>[0];
@@ -27,18 +28,23 @@ export function jsonLine(document: unknown): string {
 /** Lays text out for one terminal. Whatever comes from a conversation or an evaluator must be `plain` first. */
 export class Terminal {
   /** Sized to a stream, and coloured only if that is a TTY that wants colour. */
-  static for(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv): Terminal {
+  static for(stream: NodeJS.WriteStream, env: NodeJS.ProcessEnv, space?: string): Terminal {
     const columns = stream.columns || Number(env.COLUMNS) || 100;
     return new Terminal(
       Math.min(Math.max(columns, NARROWEST), WIDEST),
       stream.isTTY === true && stream.hasColors(16, env),
+      space,
     );
   }
 
   constructor(
     readonly width: number,
     private readonly colour: boolean,
+    private readonly space?: string,
   ) {}
+
+  /** A hint of Assize's own, with the commands in it kept in the space that this one was given. */
+  readonly hint = (text: string): string => suggestingIn(this.space, text);
 
   /** Text in a colour or weight, where there is colour. */
   paint(style: Style, text: string): string {

@@ -229,3 +229,19 @@ it("as a command, follows the default folders and has a policy judge what is new
   expect((await done).code).toBe(0);
   expect((await run(["judge", "--list", "old", "--json"])).json()[0].runs).toEqual([]);
 });
+
+it("as a command, takes up a policy that is added while it runs, and keeps it when the file is then broken", async () => {
+  const watching = "watch: {interval: 50ms}\n";
+  const { start, write } = workspace({ "assize.yaml": watching, ".claude/projects/-shop/notes.txt": "" });
+  const { child, output, done } = start(["watch"]);
+  const hears = (text) => vi.waitFor(() => expect(output.stdout + output.stderr).toContain(text), { timeout: 60_000 });
+  await hears("No policy is configured");
+  write("assize.yaml", `${watching}policies: [{name: growth, judge: conversation, when: {every_rounds: 1}}]`);
+  await hears("Reloaded the configuration.");
+  write("assize.yaml", `${watching}policies: [{name: growth, judge: nobody, when: {every_rounds: 1}}]`);
+  await hears("Kept the old configuration: ");
+  write(`.claude/projects/-shop/${SESSION}.jsonl`, jsonl(busySession()));
+  await hears(`assize judge --show 1 ${SESSION}`);
+  child.kill("SIGTERM");
+  expect((await done).code).toBe(0);
+});

@@ -52,14 +52,17 @@ export function wildTurns(conversation, seed) {
       if (chance(0.95)) return add("model", { input, output, usage: USAGE, response, ...more });
       // Its messages are logged, in a trace of their own.
       const logged = { input, output, response, conversation };
-      spans.push(spanOf(`${trace}-log`, "0-event-1", "model", start + pick([1, 9000]), logged));
+      spans.push(spanOf(`${trace}-log${own.length}`, "0-event-1", "model", start + pick([1, 9000]), logged));
       return add("model", { usage: USAGE, response, ...more });
     };
 
     if (owed.length > 0 && chance(0.3)) history = [...history, owed.shift()];
     if (chance(0.9)) history = [...history, said("input", pick(["yes", "yes", "Go on.", `Question ${turn}.`]))];
     while (chance(0.4)) {
-      const asked = said("tool_call", pick(["{}", `{"n":${turn}}`]), { name: "bash", id: pick(["c1", `c${below(1e6)}`]) });
+      const asked = said("tool_call", pick(["{}", `{"n":${turn}}`]), {
+        name: "bash",
+        id: pick(["c1", `c${below(1e6)}`]),
+      });
       const result = said("tool_result", pick(["ok", `out ${below(99)}`]), chance(0.7) ? { id: asked.id } : {});
       call([asked]);
       const tool = chance(0.8) && add("tool", { name: "bash", input: [asked], output: chance(0.7) ? [result] : [] });
@@ -69,7 +72,9 @@ export function wildTurns(conversation, seed) {
       else owed.push(result);
     }
     const failure = chance(0.15) ? { error: "overloaded" } : undefined;
-    const last = chance(0.9) ? call(failure ? [] : [said("reply", pick(["Done.", `Answer ${turn}.`]))], failure) : undefined;
+    const last = chance(0.9)
+      ? call(failure ? [] : [said("reply", pick(["Done.", `Answer ${turn}.`]))], failure)
+      : undefined;
     const root = { end: START + start + 500, conversation, output: chance(0.3) ? [said("reply", "Done.")] : [] };
     spans.push(...own, spanOf(trace, "root", "agent", start, { ...root, ...(chance(0.2) && { error: "failed" }) }));
 

@@ -139,6 +139,18 @@ it("suggests commands that stay in the space that they are about", async () => {
   );
   expect((await home.run(["list", "--space", "green"])).stdout).toContain("`assize import PATH --space green`");
   expect((await home.run(["status", "c", "--space", "green"])).stderr).toContain("`assize list --space green`");
+  for (const [args, hint] of [
+    [["spend"], "`assize import PATH --space green`"],
+    [["patterns"], "`assize judge --space green`"],
+    [["patterns", "p-0"], "`assize patterns --space green`"],
+    [["token", "list"], "`assize token create --space green`"],
+    [["token", "revoke", "0"], "`assize token list --space green`"],
+  ]) {
+    const { stdout, stderr } = await home.run([...args, "--space", "green"]);
+    expect(stdout + stderr).toContain(hint);
+  }
+  expect((await home.run(["patterns", "p-0"])).stderr).toContain("`assize patterns` lists");
+  expect(await read("/spaces/blue/operations")).toContain("assize dead-letters --space blue</code>");
   expect(await read("/spaces/green")).toContain("assize token create --space green --role ingest");
   expect(await read("/spaces/green/conversations")).toContain("assize watch --space green");
 });

@@ -83,6 +83,6 @@ function deadLetters({ letters, stored }: Waiting, count: number): Html {
     ];
   });
   const columns = columnsOf(wideColumn("Reason"), "Topic", "Id", figureColumns("Size", "Refused"));
-  const note = html`${newestOf(rows.length, count)}<code>assize dead-letters</code> shows, replays and discards them.`;
+  const note = html`${newestOf(rows.length, count)}<code data-command>assize dead-letters</code> shows, replays and discards them.`;
   return section("Dead letters", table("Dead letters", columns, rows), note);
 }

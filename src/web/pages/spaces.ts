@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { DEFAULT_SPACE } from "../../core/spaces.ts";
+import { DEFAULT_SPACE, spaceOption } from "../../core/spaces.ts";
 import { table } from "./parts/html.ts";
 import { masthead, type Page } from "./parts/layout.ts";
 
@@ -14,9 +14,11 @@ export function pathIn(space: string, path: string): string {
   return space === DEFAULT_SPACE || SHARED.test(path) ? path : `/spaces/${space}${path.replace(/^\/(?=$|[?#])/, "")}`;
 }
 
-/** A document with its links and forms kept in a space. Any quotation mark of a conversation's text is escaped in it. */
+/** A document with its links, forms and suggested commands kept in a space. Any quotation mark of a conversation's text is escaped in it. */
 export function withLinksIn(space: string, document: string): string {
-  return document.replace(/(?<=\s(?:href|action)=")\/[^"]*/g, (path) => pathIn(space, path));
+  return document
+    .replace(/(?<=\s(?:href|action)=")\/[^"]*/g, (path) => pathIn(space, path))
+    .replace(/<code data-command>[^<]+/g, `$&${spaceOption(space)}`);
 }
 
 /** The spaces that a reader may go to. */

@@ -132,7 +132,10 @@ export function spansContract(newStore = async () => undefined) {
       await settle(assize);
       await expectAsAtOnce(assize, "chat", turns.flat());
 
-      const left = async () => (await Promise.all(["seal", "count", "published"].map((kind) => store.inbox.ofBatch(kind, "chat")))).map(({ length }) => length > 0);
+      const left = async () =>
+        (await Promise.all(["seal", "count", "published"].map((kind) => store.inbox.ofBatch(kind, "chat")))).map(
+          ({ length }) => length > 0,
+        );
       expect(await left()).toEqual([true, true, true]);
       clock.advance(2000);
       expect(await expire(assize, 1000)).toBe(1);

@@ -1,10 +1,11 @@
 import type { Inbox, InboxItem, InboxKind } from "../../../core/ports/inbox.ts";
-import { inBatches, insertNew, upsert } from "../batches.ts";
+import { insertNew, upsert, whereIn } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
 /** The `inbox` table. */
 export function inbox(db: Db): Inbox {
   const on = (shelf: InboxKind) => db.selectFrom("inbox").selectAll().where("shelf", "=", shelf);
+  const off = (shelf: InboxKind) => db.deleteFrom("inbox").where("shelf", "=", shelf);
   return {
     add: (shelf, items) => insertNew(db, "inbox", rowsOf(shelf, items)),
 
@@ -13,29 +14,21 @@ export function inbox(db: Db): Inbox {
 
     async ofBatch(shelf, batch, ids) {
       const all = on(shelf).where("batch", "=", batch);
-      return (await (ids ? inBatches(ids, (some) => all.where("id", "in", some).execute()) : all.execute())).map(
-        keptOf,
-      );
+      return (await (ids ? whereIn(all, "id", ids) : all.execute())).map(keptOf);
     },
 
-    async ofBatches(shelf, batches) {
-      return (await inBatches(batches, (some) => on(shelf).where("batch", "in", some).execute())).map(keptOf);
-    },
+    ofBatches: async (shelf, batches) => (await whereIn(on(shelf), "batch", batches)).map(keptOf),
 
     async ofConversation(shelf, conversation) {
       return (await on(shelf).where("conversation", "=", conversation).execute()).map(keptOf);
     },
 
     async remove(shelf, batch, ids) {
-      await inBatches(ids, (some) =>
-        db.deleteFrom("inbox").where("shelf", "=", shelf).where("batch", "=", batch).where("id", "in", some).execute(),
-      );
+      await whereIn(off(shelf).where("batch", "=", batch), "id", ids);
     },
 
     async clear(shelf, batches) {
-      await inBatches(batches, (some) =>
-        db.deleteFrom("inbox").where("shelf", "=", shelf).where("batch", "in", some).execute(),
-      );
+      await whereIn(off(shelf), "batch", batches);
     },
   };
 }

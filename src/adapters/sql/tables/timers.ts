@@ -43,9 +43,10 @@ export function timers(db: Db): Timers {
       for (const [kind, ofKind] of groupBy(fired, (timer) => timer.kind))
         for (const [dueAt, own] of groupBy(ofKind, (timer) => timer.dueAt)) {
           const due = db.deleteFrom("timers").where("kind", "=", kind).where("due_at", "=", dueAt);
-          await inBatches(
+          await whereIn(
+            due,
+            "key",
             own.map(({ key }) => key),
-            (keys) => due.where("key", "in", keys).execute(),
           );
         }
     },

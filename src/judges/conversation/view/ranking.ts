@@ -161,7 +161,7 @@ function notes(runs: readonly RankingRow[], hidden: number): Entry[] {
   return entries({
     "Not shown": [
       hidden > 0 && {
-        text: `${hidden.toLocaleString("en-US")} more, with no failure or breach; \`assize export runs\` has them all.`,
+        text: `${hidden.toLocaleString("en-US")} more, with no failure or breach; \`assize export runs${spaceOption(runs[0]?.space)}\` has them all.`,
       },
     ],
     Sure: [

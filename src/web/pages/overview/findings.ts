@@ -85,7 +85,7 @@ export function codesSection(
   const none =
     filters.evaluator === "rules"
       ? "Rules give no failure codes."
-      : html`No failure here has a code. <code>assize diagnose</code> gives them.`;
+      : html`No failure here has a code. <code data-command>assize diagnose</code> gives them.`;
   return section("Commonest failure codes", rows.length > 0 ? panel(barList(rows)) : empty(none));
 }
 

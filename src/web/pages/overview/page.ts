@@ -98,7 +98,7 @@ function standards({ standard, otherStandards }: Overview, filters: Filters): Co
     const link = html`<a href="${withQuery("/", { ...filters, standard: other.standard })}">${counted(other.conversations, "conversation")}</a>`;
     return notice(
       other.standard === FIRST_STANDARD
-        ? html`Kept apart: ${link} last judged by the earlier standard, whose scores cannot be compared with these. <code>assize backfill</code> judges them again.`
+        ? html`Kept apart: ${link} last judged by the earlier standard, whose scores cannot be compared with these. <code data-command>assize backfill</code> judges them again.`
         : html`${earlier}Kept apart: ${link} judged by standard ${other.standard}.`,
     );
   });
