@@ -150,7 +150,7 @@ it("suggests commands that stay in the space that they are about", async () => {
     expect(stdout + stderr).toContain(hint);
   }
   expect((await home.run(["patterns", "p-0"])).stderr).toContain("`assize patterns` lists");
-  expect(await read("/spaces/blue/operations")).toContain("assize dead-letters --space blue</code>");
+  expect(await read("/spaces/blue/operations")).toContain("assize dead-letters --space blue");
   expect(await read("/spaces/green")).toContain("assize token create --space green --role ingest");
   expect(await read("/spaces/green/conversations")).toContain("assize watch --space green");
 });

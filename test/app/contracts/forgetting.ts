@@ -77,7 +77,8 @@ async function receiving(newDatabase, config) {
   /** Resolves once the spans have waited as long as they may, and their rounds are stored. */
   async function sendSpans(...spans) {
     await server.post("/v1/traces", traces(spans), JSON_BODY);
-    const waiting = () => query("select key from timers where kind = 'trace' union all select key from outbox");
+    const waiting = () =>
+      query("select key from timers where kind in ('trace', 'filed') union all select key from outbox");
     await eventually(() => clock.advance(20_000) && waiting()).toEqual([]);
   }
   return { ...installed, clock, server, listed, sendSpans };
