@@ -136,6 +136,9 @@ export const Round = z.object({
     .array(Id)
     .optional()
     .describe("Ids of earlier steps to take out. One that is also in steps moves to the end."),
+  removal: Id.optional().describe(
+    "Unnumbered rounds take a step out only once. To take out one that has come back, give a new value here.",
+  ),
   steps: z.array(RecordedStep),
 });
 export type Round = z.infer<typeof Round>;

@@ -28,7 +28,7 @@ export function versionsOf(round: Round) {
     // A step that a round both removes and holds is moving, which is as new as the step is.
     removed: (round.removed ?? [])
       .filter((id) => !held.has(id))
-      .map((id) => ({ value: id, version: version("removed", id, null) })),
+      .map((id) => ({ value: id, version: version("removed", id, round.removal ?? null) })),
     title: round.title ? [{ value: round.title, version: version("title", "", round.title) }] : [],
   };
 }

@@ -31,13 +31,13 @@ export async function publishReading(tx: Transaction, source: string, reading: R
 
 /** Publishes how a reading differs from what was published before, and resolves to what is published then. */
 export async function publishChanges(tx: Transaction, before: Published, reading: Round): Promise<Published> {
-  const { steps, moved, removed, published } = amend(before, reading.steps);
+  const { steps, moved, removed, removal, published } = amend(before, reading.steps);
   if (steps.length + removed.length === 0) return before;
 
   const batches =
     moved.size > 0 ? cutByWeight(steps, MOVED_BYTES, (step) => byteLength(JSON.stringify(step))) : [steps];
   const rounds = batches
-    .flatMap((own, index) => fitRound({ ...reading, steps: own, removed: index === 0 ? removed : [] }))
+    .flatMap((own, index) => fitRound({ ...reading, steps: own, removal, removed: index === 0 ? removed : [] }))
     .map((round) => {
       // A step moves only when one and the same round removes and holds it.
       const out = [...(round.removed ?? []), ...round.steps.map(({ id }) => id).filter((id) => moved.has(id))];
@@ -57,6 +57,8 @@ interface Amendment {
   /** The ids among `steps` that must leave their old places. */
   moved: Set<string>;
   removed: string[];
+  /** It follows from their revisions, which rise each time that a step comes back. */
+  removal: string | undefined;
   published: Published;
 }
 
@@ -90,5 +92,6 @@ function amend(published: Published, steps: readonly RecordedStep[]): Amendment 
   const standing = new Set(steps.map(({ id }) => id));
   const gone = published.filter(([id, , digest]) => digest !== undefined && !standing.has(id));
   for (const [id, revision] of gone) after.set(id, [id, revision]);
-  return { ...amendment, removed: gone.map(([id]) => id), published: [...after.values()] };
+  const removal = gone.length > 0 ? digestOf(gone).slice(0, 16) : undefined;
+  return { ...amendment, removed: gone.map(([id]) => id), removal, published: [...after.values()] };
 }

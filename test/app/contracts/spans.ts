@@ -15,6 +15,7 @@ import { publishReading } from "../../../src/producers/otlp/publish.ts";
 import { byStart } from "../../../src/producers/otlp/span.ts";
 import { arrivalsOf, plainTurns, wildTurns } from "../../support/chatter.ts";
 import { stoppedClock } from "../../support/serving.ts";
+import { stored } from "../../support/spans.ts";
 import { workspace } from "../../support/workspace.ts";
 
 const SEEDS = Number(process.env.ASSIZE_SPAN_SEEDS ?? 6);
@@ -70,6 +71,25 @@ export function spansContract(newStore = async () => undefined) {
         await expectAsAtOnce(both[0], id, spans);
       }
     }, 600_000);
+
+    it("take out a step again that had come back, but not because an old removal is delivered twice", async () => {
+      const [assize] = await processes();
+      const ids = async () => (await stored(assize, "chat")).steps.map(({ id }) => id);
+      const read = async (...names) => {
+        const steps = names.map((id) => ({ id, kind: "input", text: id }));
+        await assize.store.transaction((tx) => publishReading(tx, "span", { v: 1, conversation: "chat", steps }, 0));
+        const sent = await assize.store.outbox.ready("rounds", { now: assize.clock.now(), limit: 9 });
+        await settle(assize);
+        return sent;
+      };
+      await read("a", "b");
+      const removal = await read("a");
+      await read("a", "b");
+      await consume(assize, Round, onRounds)(removal.map(asDelivery));
+      expect(await ids()).toEqual(["a", "b"]);
+      await read("a");
+      expect(await ids()).toEqual(["a"]);
+    });
 
     it("are not read again when a trace is added, or when the latest grows", async () => {
       const [assize] = await processes();
