@@ -3,23 +3,20 @@ import type { ConversationRecord } from "../core/conversation/chain.ts";
 import { extentOf } from "../core/conversation/gaps.ts";
 import type { RecordedStep, Round } from "../core/conversation/round.ts";
 import type { ConversationFilter } from "../core/listing/filter.ts";
-import { concealAttributes, concealValue } from "../core/navigation/hiding.ts";
-import { unmetBy } from "../core/policies/policy.ts";
-import { isJudgedByRules } from "../core/run/record.ts";
-import { runHeader } from "../core/run/run.ts";
-import { DEFAULT_JUDGE, judgeOfType } from "../judges/index.ts";
+import { concealValue } from "../core/navigation/hiding.ts";
+import { judgeOfType } from "../judges/index.ts";
 import { fitRound } from "../producers/fit.ts";
 import { catchUp } from "./analytics.ts";
 import { hidingOf, readConversation } from "./conversations.ts";
-import { listInPages } from "./list.ts";
+import { type Listed, listInPages } from "./list.ts";
 import type { Assize } from "./open.ts";
-import { conversationsIn, findPattern } from "./patterns.ts";
+import { findPattern } from "./patterns.ts";
 import { loadRunRecord } from "./runs.ts";
 
 /** The forms in which conversations are given back. */
 export const CONVERSATION_FORMATS = ["rounds", "cases"] as const;
 
-/** Which conversations to give back, and how. Every filter must hold. */
+/** Which conversations to give back, and how. The filters are those of the list, and every one must hold. */
 export interface ConversationExport {
   format: (typeof CONVERSATION_FORMATS)[number];
   /** Only these. */
@@ -39,39 +36,37 @@ export async function exportConversations(
   asked: ConversationExport,
   signal?: AbortSignal,
 ): Promise<AsyncGenerator<Round | Case>> {
+  await catchUp(assize, signal);
   const pattern = asked.pattern === undefined ? undefined : (await findPattern(assize.store, asked.pattern)).id;
-  const where = Object.fromEntries(Object.entries(asked.where ?? {}).map(([name, value]) => [name, [value]]));
-  const { format, outcome } = asked;
-  const attributes = Object.entries(concealAttributes(asked.where ?? {}, hidingOf(assize)));
+  const { format, outcome, records, where = {} } = asked;
+  const filter = { attributes: Object.entries(where), outcome, pattern };
 
   async function* items(): AsyncGenerator<Round | Case> {
-    for await (const record of asked.records ??
-      (pattern ? recordsIn(assize, pattern) : recordsOf(assize, { attributes, outcome }, signal))) {
+    for await (const { id, result } of chosen(assize, filter, records)) {
       signal?.throwIfAborted();
-      if (unmetBy(record.attributes, where) !== undefined) continue;
-      const judged =
-        pattern || outcome || format === "cases" ? await requestsIn(assize, record.id, pattern) : undefined;
+      const [record] = await assize.store.conversations.get([id]);
+      if (!record || record.forgotten) continue;
+      if (format === "rounds") {
+        yield* await roundsOf(assize, record);
+        continue;
+      }
+      const judged = await requestsIn(assize, id, result?.run, pattern);
       const requests = judged?.requests.filter(({ failed }) => failed || !outcome);
-      if ((pattern && !judged) || (outcome && !requests?.length)) continue;
-      yield* await (format === "rounds" ? roundsOf(assize, record) : casesOf(assize, record, judged?.run, requests));
+      if (requests || !(outcome || pattern)) yield* await casesOf(assize, record, judged?.run, requests);
     }
   }
   return items();
 }
 
-async function* recordsIn(assize: Assize, pattern: string): AsyncGenerator<ConversationRecord> {
-  for await (const id of conversationsIn(assize, pattern)) yield* await assize.store.conversations.get([id]);
-}
-
-async function* recordsOf(
+/** What the list has under a filter: all of it, or those that were named. */
+async function* chosen(
   assize: Assize,
   filter: ConversationFilter,
-  signal?: AbortSignal,
-): AsyncGenerator<ConversationRecord> {
-  await catchUp(assize, signal);
-  for await (const page of listInPages(assize, { ...filter, sort: "updated" }))
-    for (const { id } of page)
-      yield* (await assize.store.conversations.get([id])).filter(({ forgotten }) => !forgotten);
+  named: readonly ConversationRecord[] | undefined,
+): AsyncGenerator<Listed> {
+  for (const prefix of named?.map(({ id }) => id) ?? [undefined])
+    for await (const page of listInPages(assize, { ...filter, prefix, sort: "updated" }))
+      yield* page.filter(({ id }) => id === (prefix ?? id));
 }
 
 /** Only the steps that stand, so nothing that was replaced or removed leaves. With no numbers, a later export adds what is new. */
@@ -107,25 +102,24 @@ async function casesOf(
 }
 
 /**
- * What was asked for, by the whole run of the latest head. A model's comes before one by rules, and a later before an
- * earlier. With a pattern, only the runs and the targets in which it was found count.
+ * What was asked for, by the run that the list shows. With a pattern, only the targets in which it was found count, and
+ * the run is one that found it.
  */
-async function requestsIn(assize: Assize, conversation: string, pattern: string | undefined) {
+async function requestsIn(
+  assize: Assize,
+  conversation: string,
+  shown: number | undefined,
+  pattern: string | undefined,
+) {
   const { runs, patterns } = assize.store;
   const found = pattern
     ? (await patterns.findings([conversation])).filter((one) => one.pattern === pattern)
     : undefined;
-  const best = (await runs.of(conversation))
-    .filter(
-      ({ spec, closing }) => spec.type === DEFAULT_JUDGE && !spec.window && closing && closing.status !== "failed",
-    )
-    .filter(({ number }) => found?.some(({ run }) => run === number) ?? true)
-    .map((run) => ({ run, isRead: Number(!isJudgedByRules(runHeader(run))) }))
-    .sort((a, b) => a.run.head.round - b.run.head.round || a.isRead - b.isRead)
-    .at(-1)?.run;
-  if (!best) return undefined;
-  const all = judgeOfType(DEFAULT_JUDGE).requests?.(await loadRunRecord(assize, best)) ?? [];
+  const number = found ? (found.find(({ run }) => run === shown) ?? found.at(-1))?.run : shown;
+  const [run] = number === undefined ? [] : await runs.of(conversation, { number });
+  if (!run) return undefined;
+  const all = judgeOfType(run.spec.type).requests?.(await loadRunRecord(assize, run)) ?? [];
   const isFound = ({ target }: JudgedRequest) =>
-    found?.some((one) => one.run === best.number && (one.words?.target ?? target) === target) ?? true;
-  return { run: best.number, requests: all.filter(isFound) };
+    found?.some((one) => one.run === number && (one.words?.target ?? target) === target) ?? true;
+  return { run: number, requests: all.filter(isFound) };
 }

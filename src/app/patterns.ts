@@ -24,8 +24,6 @@ export interface PatternQuery extends Omit<PatternFilter, "judgedBy"> {
   examples?: number | undefined;
 }
 
-const CONVERSATIONS_AT_ONCE = 1000;
-
 /** The patterns among some conversations, the worst first, with the latest changes in them unless there is a backlog. */
 export async function listPatterns(assize: Assize, query: PatternQuery = {}): Promise<PatternList> {
   const { store } = assize;
@@ -82,13 +80,6 @@ export async function findPattern(store: Tables, id: string): Promise<Pattern> {
   if (!found)
     throw new AssizeError("not_found", `there is no pattern "${clip(id, 40)}". \`assize patterns\` lists them.`);
   return found;
-}
-
-/** The ids of the conversations in a pattern that are not forgotten, in order. It throws if there is no such pattern. */
-export async function* conversationsIn({ store }: Assize, id: string): AsyncGenerator<string> {
-  const pattern = await findPattern(store, id);
-  const limit = CONVERSATIONS_AT_ONCE;
-  yield* paged<string>(limit, (after) => store.patternFigures.conversations(pattern.id, { after, limit }));
 }
 
 async function judgesOf({ patternFigures }: Tables): Promise<JudgedBy[]> {

@@ -69,7 +69,6 @@ async function writeConversations({ assize, signal }: Session, ids: string[], op
   if (from || to) throw new AssizeError("bad_usage", "--from and --to narrow a table, not `export conversations`.");
   const format = formatAmong(CONVERSATION_FORMATS, given, "conversations");
   const records = ids.length > 0 ? await Promise.all(ids.map((id) => findConversation(assize, id))) : undefined;
-  if (filters.pattern !== undefined) await catchUp(assize, signal);
   const found = await exportConversations(assize, { ...filters, format, records }, signal);
   let isEmpty = true;
   async function* items() {

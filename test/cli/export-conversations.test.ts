@@ -3,7 +3,9 @@ import { expect, it } from "vitest";
 import { Case } from "../../src/core/cases.ts";
 import { conversation } from "../support/conversation.ts";
 import { answering } from "../support/judging.ts";
+import { modelServer } from "../support/model-server.ts";
 import { linksOf } from "../support/pages.ts";
+import { scriptedJudge } from "../support/scripted-judge.ts";
 import { serving } from "../support/serving.ts";
 import { workspace } from "../support/workspace.ts";
 
@@ -83,13 +85,51 @@ it("chooses the conversations of a pattern, and the targets in which it was foun
     await exported("--pattern", pattern, "--format", "cases"),
   ];
 
-  expect(rounds.json().map(({ conversation }) => conversation)).toEqual(["bad", "refunds"]);
-  expect(cases.json().map(({ id }) => id)).toEqual(["case/bad/t1", "case/refunds/t4"]);
+  expect(
+    rounds
+      .json()
+      .map(({ conversation }) => conversation)
+      .sort(),
+  ).toEqual(["bad", "refunds"]);
+  expect(
+    cases
+      .json()
+      .map(({ id }) => id)
+      .sort(),
+  ).toEqual(["case/bad/t1", "case/refunds/t4"]);
   const { get } = await serving(home, { duties: { roles: ["web"] } });
   const link = linksOf((await get(`/patterns/${pattern}`)).text).find((href) => href.includes("format=cases"));
   expect((await get(link)).text).toBe(cases.stdout);
   expect((await exported("fine", "--pattern", pattern)).stdout).toBe("");
   expect(await exported("--pattern", "p-nothing")).toMatchObject({ code: 2, stdout: "" });
+});
+
+it("chooses just what the list does, where a model's run and a later one by rules differ", async () => {
+  const model = await modelServer(scriptedJudge());
+  const story = conversation("c").input("u1", "Fix the build.");
+  edit(story, "e1").tool("t1", "Bash", { command: "npm test" }, "Tests  1 passed (1)").reply("a1", "Fixed.");
+  const home = workspace({ "c.jsonl": story.jsonl() });
+  await home.run(["judge", "c.jsonl", "--evaluator", "openai:scripted"], model.env);
+  edit(story.input("u2", "Now fix the login bug."), "e2");
+  story.tool("t2", "Bash", { command: "npm test" }, "Tests  1 failed (1)", { failed: true });
+  home.write("c.jsonl", story.reply("a2", "All tests pass.").jsonl());
+  await home.run(["judge", "c.jsonl", "--evaluator", "rules"]);
+  const [{ pattern }] = (await home.run(["export", "false_claims", "--json"])).json();
+
+  for (const flags of [
+    [],
+    ["--outcome", "failed"],
+    ["--pattern", pattern],
+    ["--pattern", pattern, "--outcome", "failed"],
+  ]) {
+    const [{ conversations }] = (await home.run(["list", ...flags, "--json"])).json();
+    for (const named of [[], ["c"]]) {
+      const { stdout } = await home.run(["export", "conversations", ...named, ...flags]);
+      expect(stdout.includes("Fix the build"), `${named} ${flags}`).toBe(conversations.length > 0);
+    }
+  }
+  expect((await home.run(["export", "conversations", "--pattern", pattern])).stdout).toContain("Fix the build");
+  expect((await home.run(["export", "conversations", "c", "--outcome", "failed"])).stdout).toBe("");
 });
 
 it("writes a case of each failed target, which check takes in all three ways", async () => {

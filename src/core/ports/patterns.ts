@@ -92,6 +92,4 @@ export interface PatternFigures {
   ): Promise<{ name: string; value: string; judged: number; members: Map<string, number> }[]>;
   /** A finding from each of a pattern's latest conversations. */
   examples(filter: PatternFilter, pattern: string, limit: number): Promise<PatternFinding[]>;
-  /** The ids of a pattern's conversations that are not forgotten, in order, whoever judged them. */
-  conversations(pattern: string, page: { after?: string | undefined; limit: number }): Promise<string[]>;
 }

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { catchUp } from "../../../src/app/analytics.ts";
 import { editPattern } from "../../../src/app/catalogue.ts";
 import { forgetByHand } from "../../../src/app/forgetting.ts";
-import { conversationsIn, listPatterns, showPattern } from "../../../src/app/patterns.ts";
+import { listConversations } from "../../../src/app/list.ts";
+import { listPatterns, showPattern } from "../../../src/app/patterns.ts";
 import { runByHand } from "../../../src/app/run-by-hand.ts";
 import { judgeOnce, table } from "../../support/analytics.ts";
 import { controlledClock } from "../../support/clock.ts";
@@ -69,9 +70,12 @@ export function patternsContract(newDatabase) {
           among.filter(({ cause }) => cause === "database").length,
         );
       }
-      const ids = [];
-      for await (const id of conversationsIn(assize, list.patterns[6].id)) ids.push(id);
-      expect(ids.sort()).toEqual(["c-140", "c-141", "c-40", "c-41"]);
+      const { conversations } = await listConversations(assize, {
+        pattern: list.patterns[6].id,
+        sort: "date",
+        limit: 9,
+      });
+      expect(conversations.map(({ id }) => id).sort()).toEqual(["c-140", "c-141", "c-40", "c-41"]);
     });
 
     it("count a conversation once, by its latest run, and give its money to its gravest finding", async () => {

@@ -111,19 +111,5 @@ export function patternFigures(db: Db): PatternFigures {
         return row ? findingFrom(row) : [];
       });
     },
-
-    async conversations(pattern, { after = "", limit }) {
-      const rows = await db
-        .selectFrom("pattern_members")
-        .select("conversation")
-        .distinct()
-        .where("pattern", "=", pattern)
-        .where("conversation", ">", after)
-        .where("readable", "=", 1)
-        .orderBy("conversation")
-        .limit(limit)
-        .execute();
-      return rows.map(({ conversation }) => conversation);
-    },
   };
 }
