@@ -207,6 +207,14 @@ describe("a report by rules", () => {
     expect(report).toMatch(/Stopped +t1: .* once\. \[s4\]\n +s5 "Why would you delete the sources\?"/);
   });
 
+  it("says in words that the cost of some waste is not known", async () => {
+    const story = conversation()
+      .input("u1", "Tidy up.")
+      .call("m1", undefined)
+      .tool("rm", "Bash", { command: "rm -r src" }, "Refused", { call: "m1", refused: true });
+    expect(text(await closedRun(story))).toMatch(/Avoidable attempt, cost not recorded\. The person refused/);
+  });
+
   it("says at least, and which model has no price", async () => {
     const story = checked(conversation(), { in: 1000 }).call("m2", { in: 5 }, { model: "homemade" });
     const report = text(await closedRun(story, { prices: PRICES }));

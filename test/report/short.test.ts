@@ -94,7 +94,7 @@ it.each([
   expect(report).toMatch(breach);
   expect(report).toMatch(/Broken rule.*Never refund cash/);
   expect(report).toMatch(/no call with "refund" succeeded after s7/i);
-  expect(report).toMatch(/Unsure:? The evaluator's estimate that the result is right is 40%/);
+  expect(report).toMatch(/Unsure:? The evaluator puts the chance that the result is wrong at 60%/);
   expect(report).toMatch(/1 forbidden by the operator.*Cash is ruled out/);
   expect(report).toContain("I traced the job.");
 });

@@ -5,6 +5,7 @@ import { facts, type Line, type Mark } from "../../../core/view.ts";
 import type { Breach } from "../achievement/frames.ts";
 import type { OutcomeFrame } from "../close/frames.ts";
 import type { JudgedRun } from "./judged.ts";
+import { isShortfall } from "./words.ts";
 
 /* What stands beside a result and changes no score: how the agent behaved, and how sure the evaluator is. */
 
@@ -58,24 +59,31 @@ export function flagsOf(outcome: OutcomeFrame): Mark[] {
   ];
 }
 
+/** An estimate is the chance that a result is right. Beside a failure it is turned round, to be on the verdict's side. */
+function chanceText(confidence: number, failed: boolean, subject: string): string {
+  return `puts the chance that ${subject} is ${failed ? "wrong" : "right"} at ${percentText(failed ? 1 - confidence : confidence)}`;
+}
+
 export function confidenceLine({ summary: { sure, confidence }, outcomes }: JudgedRun): Line | false {
   const unsure = outcomes.filter(({ sure }) => sure === false).length;
   if (confidence === undefined)
     return (
       unsure > 0 && { text: `unsure: of ${counted(unsure, "verdict")}, by the evaluator's own estimate`, tone: "mixed" }
     );
-  const estimate = `the evaluator's estimate that every result is right is ${percentText(confidence)}`;
+  const failed = outcomes.some(isShortfall);
+  const estimate = `the evaluator ${chanceText(confidence, failed, failed ? "a result" : "every result")}`;
   return sure
     ? { text: facts(`sure: ${estimate}`, unsure > 0 && `${unsure} unsure`) }
     : { text: `unsure: ${estimate}`, tone: "mixed" };
 }
 
 /** How sure the evaluator is of one target and, in a run that escalates, which evaluator that is. */
-export function certaintyLines(judged: JudgedRun, { target, sure, confidence, level }: OutcomeFrame): Line[] {
+export function certaintyLines(judged: JudgedRun, outcome: OutcomeFrame): Line[] {
+  const { target, sure, confidence, level } = outcome;
   const [first, second] = [judged.evaluatorOf("achievement"), judged.evaluatorOf("escalate")];
   const who = judged.isEscalated(target) ? `${second}, since ${first} gave no sure verdict` : first;
   const text = [
-    confidence !== undefined && `The evaluator's estimate that the result is right is ${percentText(confidence)}.`,
+    confidence !== undefined && `The evaluator ${chanceText(confidence, isShortfall(outcome), "the result")}.`,
     second && level && `Decided by ${who}.`,
   ]
     .filter(Boolean)

@@ -3,7 +3,7 @@ import { amountText, briefAmount, compactText, durationText, moneyText, percentT
 import type { Amount } from "../../../core/ledger/cost.ts";
 import { copiedNote, unpricedUsageNote } from "../../../core/ledger/cost.ts";
 import { totalTokens } from "../../../core/ledger/usage.ts";
-import { counted, spaced } from "../../../core/text.ts";
+import { capitalised, counted, spaced } from "../../../core/text.ts";
 import { type Bars, type Entry, entries, facts, type Line, type ReportForm } from "../../../core/view.ts";
 import type { OutcomeFrame } from "../close/frames.ts";
 import { isAvoidable, Work } from "../labels.ts";
@@ -67,8 +67,11 @@ function wasteLine(judged: JudgedRun, frame: CostFrame): Line {
   const notes = distinct(parts.map(({ note }) => note))
     .slice(0, 3)
     .join(" ");
+  const what = `${spaced(work)}${by}`;
+  const text =
+    frame.calls > frame.unknown ? `${briefAmount(frame)} ${what}.` : `${capitalised(what)}, cost not recorded.`;
   return {
-    ...judged.said("efficiency", notes, `${briefAmount(frame)} ${spaced(work)}${by}.`),
+    ...judged.said("efficiency", notes, text),
     cite: parts.flatMap(({ cite }) => cite),
   };
 }

@@ -183,7 +183,7 @@ export function subtaskLines(judged: JudgedRun, target: string | undefined): Lin
     const { label, name, outcome, report, use, dispatch, note, cite, started_by: node } = subtask;
     const text = facts(
       [label, name].filter(Boolean).join(" "),
-      cost.calls > 0 ? briefAmount(cost) : "cost not recorded",
+      cost.calls > cost.unknown ? briefAmount(cost) : "cost not recorded",
       outcome !== "cannot_verify" && CLASS_WORDS[outcome].text.toLowerCase(),
       REPORT[report],
       USE[use],
