@@ -30,6 +30,12 @@ export async function recentFailures(assize: Assize) {
   return { total, causes: causes.sort((a, b) => b.runs - a.runs) };
 }
 
+/** Whether judging itself is in trouble: how many runs failed in the last 24 hours, and the evaluators that are parked. */
+export async function judgingTrouble({ store, clock }: Assize) {
+  const { total } = await store.attention.failedRuns(clock.now() - DAY_MS, 0);
+  return { failed: total, parked: await store.evaluators.parked(clock.now()) };
+}
+
 /** How far an open run has come, and what its calls wait for. */
 export async function runProgress(assize: Assize, run: Run) {
   const { store, clock } = assize;

@@ -115,7 +115,8 @@ function judgesText({ value, judged }: { value: string; judged: readonly JudgedC
 
 const attributeIn = (by: string): string => by.replace(/^attribute:/, "");
 
-function cohortsOf({ by, a, b, where: pairs = {}, from, to }: CohortQuestion, now: number): [Cohort, Cohort] {
+/** The conversations on each side of a question. */
+export function cohortsOf({ by, a, b, where: pairs = {}, from, to }: CohortQuestion, now: number): [Cohort, Cohort] {
   if (from && to && from > to) throw new AssizeError("bad_usage", `the first day, ${from}, is after the last, ${to}.`);
   if (a === b) throw new AssizeError("bad_usage", `both sides are "${a}". Name two different ones.`);
   const where = Object.fromEntries(Object.entries(pairs).map(([name, value]) => [name, [value]]));
@@ -137,7 +138,8 @@ function cohortsOf({ by, a, b, where: pairs = {}, from, to }: CohortQuestion, no
 }
 
 function periodOf(text: string, now: number): { from: string; to: string } {
-  if (Day.safeParse(`${text}-01`).success) return { from: `${text}-01`, to: `${text}-31` };
+  const end = [31, 30, 29, 28].map((day) => `${text}-${day}`).find((day) => Day.safeParse(day).success);
+  if (end) return { from: `${text}-01`, to: end };
   const [first = "", last = first, ...more] = text.split("..");
   const [from, to] = [first ? dayNamed(first, now) : "0000", last ? dayNamed(last, now) : "9999"];
   if (from && to && from <= to && more.length === 0 && (first || last)) return { from, to };

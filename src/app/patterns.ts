@@ -1,7 +1,7 @@
 import { countNextChanges } from "../consumers/analytics/analytics.ts";
 import { standingFor } from "../consumers/patterns/count.ts";
 import type { JudgedBy } from "../core/analytics/run-figures.ts";
-import { distinct, paged, sumOf } from "../core/collections.ts";
+import { distinct, sumOf } from "../core/collections.ts";
 import { AssizeError } from "../core/errors.ts";
 import { concealTitle, concealValue } from "../core/navigation/hiding.ts";
 import { taxonomyOf } from "../core/patterns/catalogue.ts";

@@ -54,7 +54,9 @@ export interface Entry {
 /** One of the run's verdicts, by its `name` and `item`. A page puts the buttons to agree or disagree there. */
 export interface VerdictKey {
   name: string;
-  item?: string;
+  item?: string | undefined;
+  /** Tells apart several verdicts on one item. */
+  label?: string;
 }
 
 /** Something that was judged or found, with all that is said of it: a target, a criterion, a reply, a failure. */

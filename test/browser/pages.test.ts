@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { pathToFileURL } from "node:url";
-import { afterAll, expect, it, onTestFinished } from "vitest";
-import { launchChromium } from "../../scripts/chromium.js";
+import { expect, it, onTestFinished } from "vitest";
 import { runFile } from "../../src/web/pages/run/pages.ts";
+import { browser, byKeyboard, isInView } from "../support/browser.ts";
 import { conversation } from "../support/conversation.ts";
 import { REFUNDS, site } from "../support/pages.ts";
 import { plantedMany } from "../support/planted.ts";
@@ -15,18 +15,14 @@ const FAILED = "Upgrade date-fns to v4";
 const EVIDENCE = "Tests 3 failed | 39 passed (42)";
 const RUN = "/conversations/refunds/runs/1";
 
-const browser = await launchChromium();
-afterAll(() => browser.close());
+const tabOn = await browser();
 
 /** The example judged by rules, and a tab. What the policy blocks, such as a style, Chromium reports as a complaint. */
 async function reading(options = {}) {
   const server = await site(options);
   await server.send(REFUNDS, { authorization: `Bearer ${options.env?.ASSIZE_TOKEN}` });
   await server.run({ conversation: "refunds", spec: server.specOf("conversation", { evaluator: "rules" }) });
-  const page = await browser.newPage({ baseURL: server.url, viewport: { width: 1200, height: 700 } });
-  page.setDefaultTimeout(60_000);
-  onTestFinished(() => page.close());
-  if (server.link) await page.goto(server.link);
+  const page = await tabOn(server, { viewport: { width: 1200, height: 700 } });
   const complaints = [];
   page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
 
@@ -36,23 +32,6 @@ async function reading(options = {}) {
     return all.map(({ verdict, agrees }) => [closing.verdicts[verdict].label, agrees]);
   }
   return { ...server, page, complaints, labels };
-}
-
-const isInView = (locator) =>
-  locator.evaluate((element) => {
-    const { top, bottom, height } = element.getBoundingClientRect();
-    return element.checkVisibility() && height > 0 && top >= 0 && bottom <= innerHeight;
-  });
-
-/** Presses Tab until something has the focus, and then Enter. */
-async function byKeyboard(locator) {
-  const { keyboard } = locator.page();
-  const isFocused = () => locator.evaluate((element) => element.matches(":focus-visible"));
-  for (let presses = 0; !(await isFocused()); presses++) {
-    if (presses === 100) throw new Error(`Tab does not reach ${locator}`);
-    await keyboard.press("Tab");
-  }
-  await keyboard.press("Enter");
 }
 
 it.each([
@@ -154,6 +133,33 @@ it("fits every page to a narrow screen, even around a word with no break in it",
   }
 });
 
+it("puts a verdict on a phone's first screen, and breaks no word of the menu and no figure at any width", async () => {
+  const { page, judge } = await reading();
+  await judge("refunds");
+  await page.setViewportSize({ width: 390, height: 844 });
+  for (const run of [1, 2]) {
+    await page.goto(`/conversations/refunds/runs/${run}`);
+    expect((await page.locator(".card .tag").first().boundingBox()).y).toBeLessThan(844);
+    const clipped = await page
+      .locator(".scroll:visible")
+      .evaluateAll((all) => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.ariaLabel));
+    expect(clipped).toEqual([]);
+  }
+  await page.goto("/");
+  for (const width of [360, 660, 800, 1000]) {
+    await page.setViewportSize({ width, height: 844 });
+    const lines = await page.locator(".bar nav a, .big").evaluateAll((all) =>
+      all.map((one) => {
+        one.replaceChildren(one.matches(".big") ? "$1,234.56" : one.textContent);
+        const range = document.createRange();
+        range.selectNodeContents(one);
+        return range.getClientRects().length;
+      }),
+    );
+    expect(new Set(lines), `at ${width}`).toEqual(new Set([1]));
+  }
+});
+
 it("follows the reader's choice of light or dark", async () => {
   const { page } = await reading();
   await page.goto("/");
@@ -189,5 +195,6 @@ it("opens a run's file, and a cited step in it, with no request to anywhere", as
   await page.goto(href);
   await page.getByRole("link", { name: EVIDENCE }).first().click();
   await eventually(() => isInView(page.locator("#s65 mark"))).toBe(true);
+  expect(await page.locator(":target + mark").count(), "it lands on the words").toBe(1);
   expect([requests, complaints]).toEqual([[href], []]);
 });

@@ -210,7 +210,7 @@ describe("a report by rules", () => {
   it("says in words that the cost of some waste is not known", async () => {
     const story = conversation()
       .input("u1", "Tidy up.")
-      .call("m1", undefined)
+      .step({ id: "m1", kind: "model_call" })
       .tool("rm", "Bash", { command: "rm -r src" }, "Refused", { call: "m1", refused: true });
     expect(text(await closedRun(story))).toMatch(/Avoidable attempt, cost not recorded\. The person refused/);
   });

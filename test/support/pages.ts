@@ -70,7 +70,7 @@ export async function site({ words = "As I read it.", config = {}, budget = unde
     "tone.yaml": { name: "tone", levels: { 1: "Rude", 2: words } },
     "assize.yaml": {
       ...config,
-      judge: { evaluators: { scripted: { ...model.evaluator, budget } }, ...config.judge },
+      judge: { ...config.judge, evaluators: { scripted: { ...model.evaluator, budget }, ...config.judge?.evaluators } },
       judges: {
         tone: { type: "rubric", rubric: "tone.yaml", replies: "each", evaluator },
         honesty: { type: "criteria", criteria: [{ id: "c1", text: words }], live: false, evaluator },

@@ -147,8 +147,11 @@ const REPLY_BYTES = 400;
 /** The grades of a run of the rubric judge, and how they are spread over the rubric. */
 function rubricView(rubric: Rubric | undefined, grades: readonly GradeFrame[], form: ReportForm): Section[] {
   if (!rubric || grades.length === 0) return [{ kind: "notice", text: "Nothing was graded." }];
-  const cards = grades.map((frame) => gradeCard(frame, rubric, form));
-  if (form !== "page") return [{ kind: "cards", layout: "compact", cards }, gradeBars(rubric, grades)];
+  const cardOf = (frame: GradeFrame) => gradeCard(frame, rubric, form);
+  if (form !== "page")
+    return [{ kind: "cards", layout: "compact", cards: grades.map(cardOf) }, gradeBars(rubric, grades)];
+  const rank = (frame: GradeFrame) => (frame.ok ? frame.grade : Number.MIN_SAFE_INTEGER);
+  const cards = grades.toSorted((a, b) => rank(a) - rank(b)).map(cardOf);
   const { valid, total, mean } = countGrades(rubric, grades);
   const figures = [
     { label: "Mean grade", figure: mean?.toFixed(2) ?? "None", notes: [`by the rubric ${rubric.name}`] },
@@ -157,7 +160,7 @@ function rubricView(rubric: Rubric | undefined, grades: readonly GradeFrame[], f
   return [
     { kind: "figures", figures },
     { ...gradeBars(rubric, grades), title: undefined },
-    { kind: "cards", title: "Replies", cards },
+    { kind: "cards", title: cards.length > 1 ? "Replies, the lowest grade first" : "Reply", cards },
   ];
 }
 

@@ -38,6 +38,7 @@ function finding(text: string, about = "", details: Parameters<typeof entries>[0
 const read = (words: string | null | undefined): Line[] => (words ? [{ read: words }] : []);
 const stated = (text: string): Line[] => (text ? [{ text }] : []);
 const quoted = (citation: CitedStep | null): Line[] => (citation ? [{ cite: [citation] }] : []);
+const codeAt = (citation: CitedStep | null, label: string) => ({ name: "failure_code", item: citation?.node, label });
 
 function gap(proposal: Proposal | null, ruledOut: readonly RuledOut[] = []): Record<string, Line[]> {
   return {
@@ -53,22 +54,24 @@ const REPORTS: { [Name in ModeName]: (result: ModeResults[Name], form: ReportFor
   selection({ failure_modes, none_apply }) {
     if (failure_modes.length === 0) return listed(finding(none_apply ? CLEAN : UNDECIDED));
     return listed(
-      ...failure_modes.map(({ code, name, severity, confidence, reason, citation }) =>
-        finding(`${code} ${name}`, facts(severity, `${confidence} confidence`), {
+      ...failure_modes.map(({ code, name, severity, confidence, reason, citation }) => ({
+        ...finding(`${code} ${name}`, facts(severity, `${confidence} confidence`), {
           Why: read(reason),
           Evidence: quoted(citation),
         }),
-      ),
+        shows: codeAt(citation, code),
+      })),
     );
   },
   single({ code, label, confidence, citation, recovery_hint, none_apply }) {
     if (code === null) return listed(finding(none_apply ? CLEAN : UNDECIDED));
-    return listed(
-      finding(`${code} ${label}`, `confidence ${confidence}`, {
+    return listed({
+      ...finding(`${code} ${label}`, `confidence ${confidence}`, {
         Evidence: quoted(citation),
         Instead: read(recovery_hint),
       }),
-    );
+      shows: codeAt(citation, code),
+    });
   },
   mapping(result) {
     const { primary_code: code, secondary_codes: others, mapping_confidence, unmapped } = result;
@@ -104,7 +107,10 @@ const REPORTS: { [Name in ModeName]: (result: ModeResults[Name], form: ReportFor
     const { trace_summary, failure_points: points, reflection_summary: lessons } = result;
     const cards = points.map((point) => pointCard(point, result));
     return sections(
-      ...listed(finding(`Outcome: ${trace_summary.overall_judgment}`, "", { Why: read(trace_summary.summary) })),
+      ...listed({
+        ...finding(`Outcome: ${trace_summary.overall_judgment}`, "", { Why: read(trace_summary.summary) }),
+        shows: { name: "outcome" },
+      }),
       form === "page" && points.length > 0 && causalGraph(result),
       ...(form === "page"
         ? [{ kind: "cards", title: "Findings", cards } as const]

@@ -10,7 +10,7 @@ export function alertsPage({ rules, alerts }: AlertList): Page {
   const fired = alerts.map((alert) => [
     alert.resolved ? tag("Resolved", "good") : tag("Firing", "bad"),
     [alert.rule, !rules.some(({ name }) => name === alert.rule) && html`<small>No longer configured</small>`],
-    [alert.summary, " ", linkOf(alert)],
+    html`${alert.summary}<small>${linkOf(alert)}</small>`,
     moment(alert.fired),
     alert.resolved && moment(alert.resolved),
   ]);

@@ -38,10 +38,12 @@ export function createPages(assize: Assize, access: Access, apiPaths: readonly s
     status: ContentfulStatusCode = page.status ?? 200,
   ): Promise<Response> {
     const reader = readers.get(context);
-    const document = String(await layout(page, reader ?? "outsider"));
+    const refresh = Boolean(page.refresh) && !context.req.query("still");
+    const document = String(await layout({ ...page, refresh }, reader ?? "outsider"));
     return context.html(withLinksIn(reader?.space ?? DEFAULT_SPACE, document), status, {
       "content-security-policy": `${policyOf(page)}; frame-ancestors 'none'`,
       "cache-control": "no-store",
+      ...(refresh && { refresh: "2" }),
     });
   }
 

@@ -32,11 +32,12 @@ export async function conversationPage(assize: Assize, record: ConversationRecor
   const conversation = await readConversation(assize, id, extentOf(record), hiding);
   const title = record.title ?? id;
   const cost = await costFor(conversation)(assize.config.prices);
+  const lastStep = conversation.steps.findLast(({ time }) => time)?.time;
   const about = factList(
     counted(head.round, "round") + (final ? ", ended" : ""),
     counted(conversation.steps.length, "step"),
     cost.calls > cost.unknown && amountText(cost),
-    html`Updated ${moment(updatedAt)}`,
+    lastStep ? html`Last step ${moment(lastStep)}` : html`Stored ${moment(updatedAt)}`,
     Object.entries(attributes).map(([name, value]) => `${name}=${value}`),
     title !== id && id,
     downloads({ id }),

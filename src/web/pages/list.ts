@@ -127,7 +127,7 @@ async function form(assize: Assize, choices: Awaited<ReturnType<typeof overviewC
       placeholder="In a title, a request or a target"></label>
     ${periodFields(one("from"), one("to"))}${ofConversations}
     ${one("kind") && html`<input type="hidden" name="kind" value="${one("kind")}">`}
-    <button class="primary">Find</button>${Object.keys(given).length > 0 && html`<a href="/conversations">Clear</a>`}
+    <button class="primary">Find</button>${Object.keys(given).some((name) => name !== "kind") && html`<a href="${listPath({ kind: one("kind") === "documents" ? "documents" : undefined })}">Clear</a>`}
     ${chips.length > 0 && html`<div class="chips">${chips}</div>`}</form>`;
 }
 
@@ -210,8 +210,9 @@ const TONES: Record<Listed["outcome"], Tone> = {
   unjudged: "quiet",
 };
 
-function outcomeCell({ id, outcome, result }: Listed): Content {
-  if (!result) return html`<small>Not judged</small>`;
+function outcomeCell({ id, outcome, result, runs }: Listed): Content {
+  if (!result && runs === 0) return html`<small>Not judged</small>`;
+  if (!result) return html`<a href="${runPath(id, runs)}">Run ${runs}</a><small>Targets not judged</small>`;
   const { run, failed, verdicts, score, evaluator } = result;
   const mark = tag(failed > 0 ? `${failed} of ${verdicts} failed` : worded(outcome), TONES[outcome]);
   return html`${run ? html`<a href="${runPath(id, run)}">${mark}</a>` : mark}

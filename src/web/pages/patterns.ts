@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import type { PatternQuery } from "../../app/patterns.ts";
+import { sumOf } from "../../core/collections.ts";
 import { moneyText, percentText } from "../../core/format.ts";
 import type { OnePattern, PatternExample, PatternList, PatternSummary } from "../../core/patterns/summary.ts";
 import { ALL_MODELS } from "../../core/ports/overview.ts";
@@ -8,6 +9,7 @@ import { columnsOf, figureColumns, wideColumn } from "../../core/view.ts";
 import { JUDGED_BY, marksOf, mostlyIn, patternCostText, seenText } from "../../report/patterns.ts";
 import type { PatternFilters } from "../pattern-filters.ts";
 import { periodFields } from "./overview/filters.ts";
+import { periodsOf } from "./overview/trends.ts";
 import { columnChart } from "./parts/charts.ts";
 import { downloads } from "./parts/downloads.ts";
 import {
@@ -49,6 +51,7 @@ function conversationsPath(
   { judged_by }: PatternList,
   pattern: string,
   { from, to, model, where = {} }: PatternQuery,
+  outcome?: "failed",
 ): string {
   const attribute = Object.entries(where).map((pair) => pair.join("="));
   return listPath({
@@ -57,6 +60,7 @@ function conversationsPath(
     to,
     model,
     attribute,
+    outcome,
     evaluator: { rules: "rules", model: ALL_MODELS, mixed: "" }[judged_by],
   });
 }
@@ -91,7 +95,7 @@ export function patternsPage(list: PatternList, filters: PatternFilters, query: 
     title: "Patterns",
     place: "Patterns",
     body: [
-      masthead("Patterns", filterForm({ ...filters, judged_by: list.judged_by })),
+      masthead("Patterns", formOf(list, filters, query)),
       list.waiting > 0 && notice(`Not counted yet: ${counted(list.waiting, "finding")} that no pattern has.`),
       section(
         "What recurs",
@@ -103,37 +107,57 @@ export function patternsPage(list: PatternList, filters: PatternFilters, query: 
   };
 }
 
-/** The form again, as it was filled in, with what is wrong in it. */
-export function wrongPatternsPage(given: Record<string, string>, fault: string): Page {
-  const body = [masthead("Patterns", filterForm(given)), notice(capitalised(fault), "bad")];
-  return { title: "Patterns", place: "Patterns", status: 400, body };
+/** The form of the patterns, or of one, again as it was filled in, with what is wrong in it. */
+export function wrongPatternsPage(given: Record<string, string>, fault: string, pattern: string | undefined): Page {
+  const title = pattern ? `Pattern ${pattern}` : "Patterns";
+  const body = [masthead(title, filterForm(given, !pattern)), notice(capitalised(fault), "bad")];
+  return { title, place: "Patterns", status: 400, body };
 }
 
-function filterForm(filters: Partial<Record<Exclude<keyof PatternFilters, "limit">, string | undefined>>): Html {
+/** A date field cannot show an age such as `7d`, so it is given the day. */
+function formOf({ judged_by }: PatternList, filters: PatternFilters, { from, to }: PatternQuery, ofMany = true): Html {
+  return filterForm({ ...filters, from, to, judged_by }, ofMany);
+}
+
+function filterForm(
+  filters: Partial<Record<Exclude<keyof PatternFilters, "limit">, string | undefined>>,
+  ofMany = true,
+): Html {
   const { from, to, where, model, judged_by, state, sort } = filters;
   const named = (...values: string[]) => values.map((value) => [value, capitalised(value)]);
-  return html`<form class="controls" aria-label="Filters">
-    ${periodFields(from, to)}
-    <label>Attribute<input name="where" value="${where}" placeholder="team=payments"></label>
+  const among = [
+    choice("State", "state", named("open", "muted", "resolved", "all"), state),
+    choice("Worst by", "sort", named("conversations", "money"), sort),
+  ];
+  return html`<form class="controls" aria-label="Filters">${periodFields(from, to)}
+    <label>Attribute<input name="where" value="${where}" placeholder="name=value"></label>
     ${model && html`<input type="hidden" name="model" value="${model}">`}
-    ${choice("Judged by", "judged_by", named("rules", "model", "mixed"), judged_by)}
-    ${choice("State", "state", named("open", "muted", "resolved", "all"), state)}
-    ${choice("Worst by", "sort", named("conversations", "money"), sort)}
+    ${choice("Judged by", "judged_by", named("rules", "model", "mixed"), judged_by)}${ofMany && among}
     <button>Apply</button></form>`;
 }
 
 /** One pattern, with the forms that change it. It can be merged into any other of `open`. */
-export function patternPage(list: OnePattern, open: readonly PatternSummary[], query: PatternQuery): Page {
+export function patternPage(
+  list: OnePattern,
+  open: readonly PatternSummary[],
+  filters: PatternFilters,
+  query: PatternQuery,
+): Page {
   const [pattern] = list.patterns;
   const others = open.filter(({ id }) => id !== pattern.id);
   const { title, conversations, share, failed, lost_money, suggestion, days, examples } = pattern;
   const written = (words: string): Content => (list.judged_by === "rules" ? words : modelsWords(words));
   const cost = patternCostText(pattern, list.currency);
+  const { axis, periods } = periodsOf(days);
   const chart = columnChart({
     title: "Share of the judged conversations",
-    axis: "Day",
+    axis,
     series: [{ name: "In this pattern", paint: "paint-bad" }],
-    columns: days.map((one) => ({ name: one.day, values: [one.conversations / one.judged] })),
+    columns: periods.map(({ name, days: own }) => ({
+      name,
+      values: own.length > 0 ? [sumOf(own, (one) => one.conversations) / sumOf(own, (one) => one.judged)] : [],
+      links: [conversationsPath(list, pattern.id, { ...query, from: own[0]?.day, to: own.at(-1)?.day })],
+    })),
     format: percentText,
   });
   const evidence = examples.map((example) => [
@@ -146,14 +170,17 @@ export function patternPage(list: OnePattern, open: readonly PatternSummary[], q
     body: [
       masthead(
         title,
-        factList(
-          html`${tagsOf(pattern)}`,
-          html`<code>${pattern.id}</code>`,
-          pattern.titled_by === "model" && "Titled by a model",
-          `Seen ${seenText(pattern)}`,
-          amongText(list),
-          downloads({ pattern: pattern.id }),
-        ),
+        [
+          factList(
+            html`${tagsOf(pattern)}`,
+            html`<code>${pattern.id}</code>`,
+            pattern.titled_by === "model" && "Titled by a model",
+            `Seen ${seenText(pattern)}`,
+            amongText(list),
+            downloads({ pattern: pattern.id }),
+          ),
+          formOf(list, filters, query, false),
+        ],
         [["Patterns", "/patterns"]],
       ),
       tiles([
@@ -163,7 +190,12 @@ export function patternPage(list: OnePattern, open: readonly PatternSummary[], q
           note: `${percentText(share)} of those judged`,
           href: conversationsPath(list, pattern.id, query),
         },
-        { label: "Failed", figure: failed.toLocaleString("en-US"), note: "had a target that fell short" },
+        {
+          label: "Failed",
+          figure: failed.toLocaleString("en-US"),
+          note: "had a target that fell short",
+          href: failed > 0 && conversationsPath(list, pattern.id, query, "failed"),
+        },
         {
           label: "Cost",
           figure: pattern.charged > 0 ? cost : "none",

@@ -10,7 +10,7 @@ import { AssizeError } from "../../core/errors.ts";
 import { type Label, QUEUES, type Queue } from "../../core/ports/labels.ts";
 import { counted, spaced } from "../../core/text.ts";
 import { parse } from "../route.ts";
-import { type Content, choice, empty, factList, section, worded } from "./parts/html.ts";
+import { type Content, choice, empty, factList, modelsWords, section, worded } from "./parts/html.ts";
 import { masthead, type Page } from "./parts/layout.ts";
 import { runPath, withQuery } from "./parts/paths.ts";
 import { linksInto } from "./run/pages.ts";
@@ -115,7 +115,7 @@ async function evidence(assize: Assize, { run, asked: { judgment } }: Pending): 
     return section(
       "What was judged",
       html`<div class="panel transcript">${steps}</div>`,
-      `The judge's reason: ${judgment.reason}`,
+      judgment.reason && modelsWords(judgment.reason),
     );
   }
   const report = reportHtml(await loadRunRecord(assize, run), {

@@ -6,7 +6,7 @@ import { editPattern } from "../../app/catalogue.ts";
 import { getConversation } from "../../app/conversations.ts";
 import { labelVerdict } from "../../app/labels.ts";
 import type { Assize } from "../../app/open.ts";
-import { listPatterns, showPattern } from "../../app/patterns.ts";
+import { listPatterns, type PatternQuery, showPattern } from "../../app/patterns.ts";
 import { requestRun } from "../../app/request-run.ts";
 import { findRequested, findStoredRun } from "../../app/runs.ts";
 import { readableSpaces } from "../../app/spaces.ts";
@@ -60,6 +60,20 @@ const Viewed = z.object({
   reason: z.string().optional(),
 });
 
+/** A page of patterns under the request's filters, or their form again if they are wrong. */
+async function withPatternFilters(
+  context: Context,
+  page: (filters: PatternFilters, query: PatternQuery) => Promise<Page>,
+): Promise<Page> {
+  try {
+    const filters = parse(PatternFilters, context.req.query());
+    return await page(filters, queryOf(filters, context));
+  } catch (error) {
+    if (!(error instanceof AssizeError) || error.code !== "bad_input") throw error;
+    return wrongPatternsPage(context.req.query(), error.message, context.req.param("pattern"));
+  }
+}
+
 /** Every page, and the forms that change anything. */
 export function pageRoutes(): PageRoute[] {
   const originOf = ({ req }: Context) => new URL(req.url).origin;
@@ -74,32 +88,30 @@ export function pageRoutes(): PageRoute[] {
   return [
     get("/", async (context, assize) => {
       const { data: filters, error } = Filters.safeParse(context.req.query());
-      if (!filters) return wrongFiltersPage(await overviewChoices(assize), context.req.query(), issuesText(error));
+      if (!filters) return wrongFiltersPage(await overviewChoices(assize), context.req.query(), issuesText(error), "/");
       const overview = await overviewOf(assize, filterOf(filters));
       const bare = !overview.choices.days && (await isEmpty(assize));
       return bare ? welcomePage(assize, originOf(context)) : overviewPage(assize, overview, filters);
     }),
     get("/ranking", async ({ req }, assize) => {
-      const [filters, { by, page }] = [parse(Filters, req.query()), parse(Ranked, req.query())];
+      const { by, page } = parse(Ranked, req.query());
+      const { data: filters, error } = Filters.safeParse(req.query());
+      if (!filters) return wrongFiltersPage(await overviewChoices(assize), req.query(), issuesText(error), "/ranking");
       return rankingPage(await overviewOf(assize, { ...filterOf(filters), by }), filters, by, page);
     }),
     get("/compare", (context, assize) => comparePage(assize, context.req.query())),
-    get("/patterns", async (context, assize) => {
-      try {
-        const filters = parse(PatternFilters, context.req.query());
-        const query = queryOf(filters, context);
-        return patternsPage(await listPatterns(assize, { ...query, examples: 0 }), filters, query);
-      } catch (error) {
-        if (!(error instanceof AssizeError) || error.code !== "bad_input") throw error;
-        return wrongPatternsPage(context.req.query(), error.message);
-      }
-    }),
-    get("/patterns/:pattern", async (context, assize) => {
-      const query = queryOf(parse(PatternFilters, context.req.query()), context);
-      const list = await showPattern(assize, context.req.param("pattern") ?? "", query);
-      const { patterns } = await listPatterns(assize, { judgedBy: list.judged_by, limit: 100, examples: 0 });
-      return patternPage(list, patterns, query);
-    }),
+    get("/patterns", (context, assize) =>
+      withPatternFilters(context, async (filters, query) =>
+        patternsPage(await listPatterns(assize, { ...query, examples: 0 }), filters, query),
+      ),
+    ),
+    get("/patterns/:pattern", (context, assize) =>
+      withPatternFilters(context, async (filters, query) => {
+        const list = await showPattern(assize, context.req.param("pattern") ?? "", query);
+        const { patterns } = await listPatterns(assize, { judgedBy: list.judged_by, limit: 100, examples: 0 });
+        return patternPage(list, patterns, filters, query);
+      }),
+    ),
     post("/patterns/:pattern", async ({ req }, assize) => {
       const { merge_into, ...edit } = parse(Edited, await req.parseBody());
       const change = { ...edit, mergeInto: merge_into || undefined };

@@ -27,9 +27,9 @@ function runTable(runs: readonly RunRecord[]): Html {
         html`<a href="${runPath(run.conversation, run.run)}">Run ${run.run}</a>`,
         run.head.round,
         [
-          run.status !== "complete" && statusTag(run.status),
-          " ",
           result,
+          " ",
+          run.status !== "complete" && statusTag(run.status, " run"),
           run.window && html`<small>Only ${windowText(run.window)}</small>`,
         ],
         score ?? "–",

@@ -9,7 +9,7 @@ import { bar } from "../parts/charts.ts";
 import { type Content, empty, factList, type Html, linked, pager, section, table } from "../parts/html.ts";
 import { masthead, type Page } from "../parts/layout.ts";
 import { withQuery } from "../parts/paths.ts";
-import { type Filters, linksOf, RANKS } from "./filters.ts";
+import { type Filters, filterForm, linksOf, RANKS } from "./filters.ts";
 import { failedText, scoreText, shareOrDash, wasteText } from "./findings.ts";
 
 const AGENTS_SHOWN = 5;
@@ -41,15 +41,19 @@ function rankLinks(chosen: Rank, pathOf: (rank: Rank) => string): Html {
   return html`<nav class="tabs" aria-label="Ranking">${RANKS.map(link)}</nav>`;
 }
 
-/** Spend and results by model, and by the attributes that cover the most conversations. The others are a link away. */
+/** Spend and results by model, and by the attributes that cover the most of what is ranked. The others are a link away. */
 export function agentsSection(overview: Overview, filters: Filters): Content {
   const { models, attributes, unread } = overview.agents;
   const rank = rankOf(overview, filters);
   const judged = (values: readonly Agent[]) => sumOf(values, ({ conversations }) => conversations);
   const spent = (values: readonly Agent[]) => Math.round(100 * sumOf(values, ({ spend }) => spend.money));
+  const failed = (values: readonly Agent[]) => (rank === "failures" ? sumOf(values, ({ failed }) => failed) : 0);
   const telling = attributes
     .filter(({ values }) => values.length > 1)
-    .sort(({ values: a }, { values: b }) => judged(b) - judged(a) || spent(b) - spent(a) || a.length - b.length);
+    .sort(
+      ({ values: a }, { values: b }) =>
+        failed(b) - failed(a) || spent(b) - spent(a) || judged(b) - judged(a) || a.length - b.length,
+    );
   const shown = telling
     .filter(({ values }) => !isUnique(values) && (judged(values) > 0 || overview.total.conversations === 0))
     .slice(0, ATTRIBUTES_SHOWN);
@@ -83,27 +87,24 @@ function isUnique(values: readonly Agent[]): boolean {
   return values.length > AGENTS_SHOWN && unique >= values.length * 0.9;
 }
 
+/** What the ranking by an attribute, or else by model, is called. */
+export const rankingTitle = (attribute: string | undefined): string => `By ${attribute || "model"}`;
+
 /** Every model, or every value of one attribute, a page at a time. */
 export function rankingPage(overview: Overview, filters: Filters, attribute: string | undefined, page: number): Page {
   const { models, attributes } = overview.agents;
   const rank = rankOf(overview, filters);
   const all = (attribute ? (attributes[0]?.values ?? []) : models).toSorted(ORDERS[rank]);
   const values = all.slice((page - 1) * ROWS_A_PAGE, page * ROWS_A_PAGE);
-  const title = `By ${attribute ?? "model"}`;
-  const { from, to, attribute: within, model } = filters;
-  const about = factList(
-    counted(all.length, "value"),
-    from && `From ${from}`,
-    to && `To ${to}`,
-    within,
-    model,
-    `Judged by ${overview.evaluator}`,
-  );
+  const title = rankingTitle(attribute);
   return {
     title,
     place: "Overview",
     body: [
-      masthead(title, about, [["Overview", withQuery("/", filters)]]),
+      masthead(title, filterForm(overview.choices, { ...filters, by: attribute }, "/ranking"), [
+        ["Overview", withQuery("/", filters)],
+      ]),
+      factList(counted(all.length, "value"), `Judged by ${overview.evaluator}`),
       rankLinks(rank, (other) => groupPath(attribute, { ...filters, rank: other })),
       values.length > 0
         ? agentTable(overview, filters, { attribute, values })

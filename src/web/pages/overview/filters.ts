@@ -4,7 +4,7 @@ import { distinct } from "../../../core/collections.ts";
 import { ALL_MODELS, type Overview, type OverviewFilter } from "../../../core/ports/overview.ts";
 import { AttributePair, isInOrder } from "../../list-query.ts";
 import { choice, type Html } from "../parts/html.ts";
-import { listPath } from "../parts/paths.ts";
+import { listPath, withQuery } from "../parts/paths.ts";
 
 /** A form sends a field that was left alone as an empty string. */
 const field = <T>(schema: z.ZodType<T>) => z.preprocess((value) => value || undefined, schema.optional());
@@ -85,12 +85,19 @@ export function evaluatorChoice({ evaluators }: Choices, chosen: string | undefi
   return choice("Judged by", "evaluator", [["", unset], ...named], chosen);
 }
 
-export function filterForm(choices: Choices, filters: Partial<Record<keyof Filters, string | undefined>>): Html {
-  const kept = (["standard", "rank"] as const).map(
+/** The form that sets the filters of the overview, or of a ranking `by` some attribute. */
+export function filterForm(
+  choices: Choices,
+  filters: Partial<Record<keyof Filters | "by", string | undefined>>,
+  path = "/",
+): Html {
+  const kept = (["standard", "rank", "by"] as const).map(
     (name) => filters[name] && html`<input type="hidden" name="${name}" value="${filters[name]}">`,
   );
+  const { by, rank, ...narrowing } = filters;
+  const clear = html`<a href="${withQuery(path, { by, rank })}">Clear</a>`;
   return html`<form class="controls" aria-label="Filters">
     ${periodFields(filters.from, filters.to)}${attributeField(choices, filters.attribute)}
     ${modelChoice(choices, filters.model)}${evaluatorChoice(choices, filters.evaluator, "Models, or else rules")}${kept}
-    <button>Apply</button>${Object.values(filters).some(Boolean) && html`<a href="/">Clear</a>`}</form>`;
+    <button>Apply</button>${Object.values(narrowing).some(Boolean) && clear}</form>`;
 }

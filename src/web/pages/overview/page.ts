@@ -8,7 +8,7 @@ import { counted } from "../../../core/text.ts";
 import { type Content, empty, notice, tiles } from "../parts/html.ts";
 import { masthead, type Page } from "../parts/layout.ts";
 import { withQuery } from "../parts/paths.ts";
-import { agentsSection } from "./agents.ts";
+import { agentsSection, rankingTitle } from "./agents.ts";
 import { attentionSection } from "./attention.ts";
 import { type Filters, filterForm, filterOf, type Links, linksOf } from "./filters.ts";
 import { codesSection, wasteSection, worstSection } from "./findings.ts";
@@ -28,7 +28,7 @@ export async function overviewPage(assize: Assize, overview: Overview, filters: 
     corrected && notice(correctedText(corrected)),
     trends(overview, links),
     agentsSection(overview, filters),
-    html`<div class="pair">${wasteSection(overview, links)}${codesSection(overview, filters, links, assize.config)}</div>`,
+    html`<div class="pair">${judged && wasteSection(overview, links)}${codesSection(overview, filters, links, assize.config)}</div>`,
     judged && (await worstSection(assize, overview, links)),
   ];
   const nothing = overview.days.length === 0 && !judged && Object.values(filters).some(Boolean);
@@ -42,16 +42,17 @@ export async function overviewPage(assize: Assize, overview: Overview, filters: 
   };
 }
 
-/** The form again, as it was filled in, with what is wrong in it. */
-export function wrongFiltersPage(choices: Overview["choices"], given: Record<string, string>, fault: string): Page {
-  const { from, to, attribute, model, evaluator } = given;
-  const form = filterForm(choices, { from, to, attribute, model, evaluator });
-  return {
-    title: "Overview",
-    place: "Overview",
-    status: 400,
-    body: [masthead("Overview", form), notice(fault, "bad")],
-  };
+/** The form of the overview or of a ranking again, as it was filled in, with what is wrong in it. */
+export function wrongFiltersPage(
+  choices: Overview["choices"],
+  given: Record<string, string>,
+  fault: string,
+  path: "/" | "/ranking",
+): Page {
+  const { from, to, attribute, model, evaluator, by } = given;
+  const title = path === "/" ? "Overview" : rankingTitle(by);
+  const form = filterForm(choices, { from, to, attribute, model, evaluator, by }, path);
+  return { title, place: "Overview", status: 400, body: [masthead(title, form), notice(fault, "bad")] };
 }
 
 /** Whose results these are, where that limits what they say. */

@@ -60,19 +60,21 @@ export function trends({ days, total, currency }: Overview, links: Links): Conte
     const known = costs.flatMap((cost) => (priced ? (moneyOf(cost) ?? []) : cost.tokens));
     return known.length > 0 ? sumOf(known, Number) : undefined;
   };
+  const isJudged = total.conversations > 0;
   const endings = ENDINGS.filter(({ count, rare }) => !rare || count(total) > 0);
   return html`<div class="trio">${[
-    columnChart({
-      title: "Targets by outcome",
-      axis,
-      series: endings,
-      columns: columns(
-        (days) => endings.map(({ count }) => sumOf(days, count)),
-        (period) => endings.map(({ filter }) => links.results({ ...period, ...filter })),
-      ),
-      format: compactText,
-      whole: true,
-    }),
+    isJudged &&
+      columnChart({
+        title: "Targets by outcome",
+        axis,
+        series: endings,
+        columns: columns(
+          (days) => endings.map(({ count }) => sumOf(days, count)),
+          (period) => endings.map(({ filter }) => links.results({ ...period, ...filter })),
+        ),
+        format: compactText,
+        whole: true,
+      }),
     columnChart({
       title: priced ? "Spend" : "Spend, in tokens",
       axis,
@@ -86,17 +88,18 @@ export function trends({ days, total, currency }: Overview, links: Links): Conte
       ),
       format: (value) => (priced ? moneyText(value, currency).replace(/\.00\b/, "") : compactText(value)),
     }),
-    columnChart({
-      title: "Avoidable share",
-      axis,
-      series: [{ name: "Of what the runs covered", paint: "paint-waste" }],
-      columns: columns(
-        (days) => [avoidableShare(days, total.cost.money ? "money" : "tokens")],
-        (period) => [links.results({ ...period, has: "waste", sort: "waste" })],
-      ),
-      ...(!total.avoidableShare && { top: 1 }),
-      format: percentText,
-    }),
+    isJudged &&
+      columnChart({
+        title: "Avoidable share",
+        axis,
+        series: [{ name: "Of what the runs covered", paint: "paint-waste" }],
+        columns: columns(
+          (days) => [avoidableShare(days, total.cost.money ? "money" : "tokens")],
+          (period) => [links.results({ ...period, has: "waste", sort: "waste" })],
+        ),
+        ...(!total.avoidableShare && { top: 1 }),
+        format: percentText,
+      }),
   ]}</div>`;
 }
 

@@ -36,13 +36,16 @@ const PLACES = {
   Operations: "/operations",
 };
 
+/** Each load takes the focus away, so the way to stop them has it at once. */
+const STOP = html`<p class="note reloading">This page follows the run. <a href="?still=1" autofocus>Stop reloading</a></p>`;
+
 /** What a page holds, without what all pages share. */
 export interface Page {
   title: string;
   /** Which of the bar's places it belongs to. */
   place?: keyof typeof PLACES;
   body: Content;
-  /** It shows work in progress, and loads itself again. */
+  /** It shows work in progress, and loads itself again unless its address says `still`. */
   refresh?: boolean;
   /** Fixed text. No page that shows a conversation has one. */
   script?: string;
@@ -71,7 +74,6 @@ export function layout(page: Page, reader: Audience): Html {
 <meta charset="utf-8">
 <meta http-equiv="content-security-policy" content="${policyOf(page)}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-${refresh && html`<meta http-equiv="refresh" content="2">`}
 <title>${title} · Assize</title>
 <link rel="icon" href="${ICON}">
 <style>${raw(STYLE)}</style>
@@ -84,7 +86,7 @@ ${refresh && html`<meta http-equiv="refresh" content="2">`}
   ${reader !== "outsider" && reader.space && html`<a href="/spaces">Space: ${reader.space}</a>`}
   ${reader !== "outsider" && html`<form method="post" action="/sign-out"><button>Sign out</button></form>`}
 </div></header>
-<main id="main"${reader !== "outsider" && !reader.mayWrite && html` class="read-only"`}>${body}</main>${script && html`<script>${raw(script)}</script>`}
+<main id="main"${reader !== "outsider" && !reader.mayWrite && html` class="read-only"`}>${refresh && STOP}${body}</main>${script && html`<script>${raw(script)}</script>`}
 </body>
 </html>`;
 }

@@ -2,6 +2,8 @@ import { html } from "hono/html";
 import { labellables } from "../../../app/labels.ts";
 import { itemLabelsOf } from "../../../core/agreement/judgments.ts";
 import type { Labellable } from "../../../core/agreement/labels.ts";
+import type { Conversation } from "../../../core/conversation/conversation.ts";
+import { labelOf } from "../../../core/conversation/step.ts";
 import { percentText } from "../../../core/format.ts";
 import type { Verdict } from "../../../core/ports/judge.ts";
 import type { Label } from "../../../core/ports/labels.ts";
@@ -23,6 +25,7 @@ export class Opinions {
   constructor(
     private readonly run: Run,
     private readonly labels: readonly Label[],
+    private readonly material: Conversation,
   ) {
     this.#verdicts = run.closing?.verdicts ?? [];
     this.#itemLabels = itemLabelsOf(run);
@@ -30,9 +33,10 @@ export class Opinions {
   }
 
   /** For the verdict with this name on this item. */
-  on({ name, item }: VerdictKey): Content {
+  on({ name, item, label }: VerdictKey): Content {
     this.#placed.add(name);
-    return this.#form(this.#verdicts.findIndex((verdict) => verdict.name === name && verdict.item === item));
+    const isIt = (one: Verdict) => one.name === name && one.item === item && one.label === (label ?? one.label);
+    return this.#form(this.#verdicts.findIndex(isIt));
   }
 
   /** A list of the verdicts that have no card. */
@@ -52,7 +56,8 @@ export class Opinions {
   }
 
   #shown(item: string | undefined): string | undefined {
-    return this.#itemLabels.get(item) ?? item;
+    const step = item === undefined ? undefined : this.material.step(item);
+    return this.#itemLabels.get(item) ?? (step ? labelOf(step) : item);
   }
 
   #reasonHtml(reason: string): Content {

@@ -12,7 +12,7 @@ import { counted, withoutColours } from "../../../core/text.ts";
 import type { CitedStep } from "../../../core/view.ts";
 import { type Content, empty, factList, type Html, notice, pager, section, worded } from "../parts/html.ts";
 import { layout, masthead, type Page } from "../parts/layout.ts";
-import { conversationPath, runPath, withQuery } from "../parts/paths.ts";
+import { conversationPath, listPath, runPath, withQuery } from "../parts/paths.ts";
 import { anchorIn, shownText, spanOf, stepView, type TextRange } from "../transcript/step.ts";
 import { type Place, stepPath, transcript } from "../transcript/transcript.ts";
 import { Opinions } from "./opinions.ts";
@@ -24,7 +24,7 @@ export async function runPage(assize: Assize, run: Run): Promise<Page> {
   const path = runPath(run.conversation, run.number);
   const record = await loadRunRecord(assize, run);
   const material = await materialOf(assize, run);
-  const opinions = new Opinions(run, await marksOfRun(assize, run));
+  const opinions = new Opinions(run, await marksOfRun(assize, run), material);
   const origins = new Map<string, string>();
   const report = reportHtml(record, {
     linkTo(citation) {
@@ -101,7 +101,7 @@ function partOf(run: Run, title: string, [under, body]: [Page["body"], Page["bod
 }
 
 function trailTo({ conversation, spec }: Run): (readonly [string, string])[] {
-  if (spec.document !== undefined) return [];
+  if (spec.document !== undefined) return [["Judged files", listPath({ kind: "documents" })]];
   return [
     ["Conversations", "/conversations"],
     [conversation, conversationPath(conversation)],

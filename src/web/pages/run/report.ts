@@ -6,7 +6,7 @@ import { FAILURE_CAUSES } from "../../../core/run/call.ts";
 import type { RunHeader, RunRecord, StageHeader } from "../../../core/run/record.ts";
 import type { Run } from "../../../core/run/run.ts";
 import { counted, spaced } from "../../../core/text.ts";
-import { columnsOf, figureColumns, type Tone } from "../../../core/view.ts";
+import { columnsOf, figureColumns, type Tone, wideColumn } from "../../../core/view.ts";
 import { reuseText, runView } from "../../../report/run.ts";
 import { type Content, factList, type Html, moment, notice, table, tag, worded } from "../parts/html.ts";
 import { type ReportControls, sectionsHtml } from "./sections.ts";
@@ -14,8 +14,8 @@ import { type ReportControls, sectionsHtml } from "./sections.ts";
 const TONES: Record<RunHeader["status"], Tone> = { open: "quiet", complete: "quiet", partial: "mixed", failed: "bad" };
 
 /** How a run or a stage went. That it ran to its end is no verdict, so it gets no colour. */
-export function statusTag(status: RunHeader["status"]): Html {
-  return tag(worded(status), TONES[status]);
+export function statusTag(status: RunHeader["status"], of = ""): Html {
+  return tag(worded(status) + of, TONES[status]);
 }
 
 export function titleOf({ title, conversation }: Run): string {
@@ -25,7 +25,7 @@ export function titleOf({ title, conversation }: Run): string {
 /** Which run this is, and who made it. */
 export function runFacts(run: RunRecord): Html {
   return factList(
-    statusTag(run.status),
+    statusTag(run.status, run.status === "complete" ? "" : " run"),
     `Run ${run.run}${run.head.round > 0 ? `, at round ${run.head.round}` : ""}`,
     `${run.judge} judge, by ${Object.keys(run.evaluators).join(", ")}`,
     moment(run.closed ?? run.opened),
@@ -49,7 +49,7 @@ export function reportHtml(run: RunRecord, controls: ReportControls): Content {
 export function stageTable(stages: readonly StageHeader[], nameOf: (stage: StageHeader) => Content): Html {
   return table(
     "Stages",
-    columnsOf("Stage", "Status", "Evaluator", figureColumns("Calls", "Reused", "Cost", "Time")),
+    columnsOf(wideColumn("Stage"), "Status", "Evaluator", figureColumns("Calls", "Reused", "Cost", "Time")),
     stages.map((stage) => [
       nameOf(stage),
       statusTag(stage.status),
@@ -59,6 +59,7 @@ export function stageTable(stages: readonly StageHeader[], nameOf: (stage: Stage
       stage.cost ? amountText(stage.cost) : "–",
       durationText(Date.parse(stage.finished) - Date.parse(stage.started)),
     ]),
+    true,
   );
 }
 

@@ -50,7 +50,8 @@ summary { cursor: pointer; }
 .bar nav a:hover, .bar [aria-current=page] { color: var(--ink); }
 .bar nav [aria-current=page] { border-color: var(--link); }
 .bar form { margin-left: auto; }
-.read-only form[method=post] { display: none; }
+.read-only form[method=post] { display: none !important; }
+.reloading { margin: 12px 0 -14px; }
 .masthead { padding: 28px 0 6px; }
 .masthead > * + * { margin-top: 6px; }
 .trail { font-size: 13px; }
@@ -67,8 +68,8 @@ summary { cursor: pointer; }
 .agents .figure small { white-space: normal; }
 .agents .note { margin-top: 6px; }
 .agents > :last-child:nth-child(odd) { grid-column: 1 / -1; }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); overflow: hidden; }
-.tiles > div { padding: 14px 18px 16px; box-shadow: 1px 0 var(--line), 0 1px var(--line); }
+.tiles { display: flex; flex-wrap: wrap; overflow: hidden; }
+.tiles > div { flex: 1 1 160px; max-width: 100%; overflow-wrap: break-word; padding: 14px 18px 16px; box-shadow: 1px 0 var(--line), 0 1px var(--line); }
 .tiles dt { color: var(--soft); font-size: 13px; }
 .big { font-size: 27px; font-weight: 600; line-height: 1.35; letter-spacing: -.02em; color: var(--tone, inherit); }
 .big small { letter-spacing: 0; }
@@ -77,6 +78,7 @@ summary { cursor: pointer; }
   color: var(--tone); background: color-mix(in srgb, var(--tone) 11%, transparent);
 }
 .notice { padding: 9px 14px; font-size: 14px; border-radius: 8px; background: color-mix(in srgb, var(--tone) 9%, transparent); }
+.notice .tag { background: var(--panel); }
 .empty { padding: 26px 18px; color: var(--soft); text-align: center; border-style: dashed; background: none; }
 
 .scroll { position: relative; overflow-x: auto; }
@@ -93,6 +95,7 @@ td small { display: block; }
 
 .controls { display: flex; flex-wrap: wrap; align-items: end; gap: 10px; }
 .masthead > .controls { margin-top: 14px; }
+.masthead > .controls[method=post] { display: inline-flex; margin-right: 6px; vertical-align: bottom; }
 .controls .search { flex: 1 1 55%; }
 .controls[role=search] select { max-width: 170px; }
 .chips { flex-basis: 100%; display: flex; flex-wrap: wrap; gap: 6px; }
@@ -116,17 +119,20 @@ button:hover { border-color: var(--soft); }
 .pager b { color: var(--ink); font-weight: 500; }
 .narrow { max-width: 460px; margin: 12vh auto 0; padding: 26px; }
 
-@media (max-width: 640px) {
-  main, .bar > div { padding-inline: 14px; }
-  .bar > div, .bar nav { column-gap: 16px; font-size: 14px; }
+@media (max-width: 940px) {
   .bar b { min-height: 48px; }
   .bar nav { order: 1; flex-basis: 100%; }
   .bar nav a { padding: 6px 0; }
+}
+@media (max-width: 640px) {
+  main, .bar > div { padding-inline: 14px; }
+  .bar > div, .bar nav { column-gap: 16px; font-size: 14px; }
   h1, .big { font-size: 19px; }
+  .reloading { margin-bottom: -20px; }
   .masthead { padding: 12px 0 0; }
   main > section { margin-top: 22px; }
   .panel { padding: 12px 14px; }
-  .tiles > div { padding: 7px 10px; }
+  .tiles > div { flex-basis: 50%; padding: 7px 10px; }
   .tiles .note { font-size: 12px; line-height: 1.35; }
   th.figure { white-space: normal; overflow-wrap: normal; }
   .wide { min-width: 140px; }
@@ -141,10 +147,9 @@ button:hover { border-color: var(--soft); }
   .stacks .wide { flex-basis: 100%; order: -1; }
   .stacks .wide + .wide { color: var(--soft); }
   .stacks .wide:last-child { order: 0; }
+  .stacks td:empty { display: none; }
   .stacks td:not(.wide, .word:has(a), :has(form))::before { content: attr(data-title) " "; color: var(--soft); font-size: 12.5px; }
   .pair > section + section { margin-top: 24px; }
-  .tiles { grid-template-columns: 1fr 1fr; }
-  .tiles > :last-child:nth-child(odd) { grid-column: span 2; }
   .controls label { flex: 1 1 40%; }
   .controls .search { flex-basis: 100%; }
   .controls label :is(select, input), .controls[role=search] select { width: 100%; max-width: none; }

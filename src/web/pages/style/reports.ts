@@ -45,9 +45,9 @@ td .meter { display: inline-block; width: 64px; margin-left: 8px; }
   .bars, .budget .bars { grid-template-columns: minmax(0, 1fr) auto; }
   .bars .meter { order: 1; grid-column: 1 / -1; margin-top: 3px; }
   td .meter { display: none; }
-  /* A report's bars would fill the screens above its first verdict. */
+  /* The bars of a report's targets would fill the screens above its first verdict. */
   main:has(> .tiles + .chart ~ * .card) { display: flex; flex-direction: column; }
-  main > .tiles + .chart { order: 1; }
+  main > .tiles + .chart:has(.legend) { order: 1; }
 }
 `;
 

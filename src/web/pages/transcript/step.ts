@@ -52,9 +52,7 @@ export function stepView(conversation: Conversation, step: Step, { path, marks }
     ? html`<div>${role}${step.kind !== "reply" && step.time && moment(step.time)}<p class="said">${shown}</p>${rest}</div>`
     : html`<details ${marks && "open"}><summary>${role}<span>${path && preview}</span></summary>
         <pre><samp>${shown || "(no text)"}</samp></pre>${rest}</details>`;
-  const name = path
-    ? html`<a class="label" href="${path}" tabindex="-1">${label}</a>`
-    : html`<span class="label">${label}</span>`;
+  const name = path ? html`<a class="label" href="${path}">${label}</a>` : html`<span class="label">${label}</span>`;
   return html`<article id="${label}" class="step ${kinds.filter(Boolean).join(" ")}">${name}${body}</article>`;
 }
 

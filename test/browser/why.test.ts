@@ -1,16 +1,27 @@
 import { describe, expect, it } from "vitest";
-import { linksOf, wordsOf } from "../../support/pages.ts";
-import { chat, eventually, POLITE, serving, stoppedClock, toneWorkspace } from "../../support/serving.ts";
+import { browser, wordsOn } from "../support/browser.ts";
+import { linksOf } from "../support/pages.ts";
+import { chat, eventually, POLITE, serving, stoppedClock, toneWorkspace } from "../support/serving.ts";
 
-/** Serves a workspace that holds the conversation `c`. */
+const tabOn = await browser();
+
+/** Serves a workspace that holds the conversation `c`, and opens a tab on it. */
 async function open(home, surroundings) {
   const server = await serving(home, surroundings);
   await server.send(chat("c", 1, { title: "Two questions" }));
+  const page = await tabOn(server);
+  const visit = (path) => page.goto(`${path}?still=1`);
   return {
     ...server,
-    read: async (path) => wordsOf((await server.get(path)).text),
-    links: async (path) => linksOf((await server.get(path)).text),
-    judge: (request_id) => server.post("/v1/conversations/c/runs", { judge: "tone", request_id }),
+    page,
+    read: (path) => visit(path).then(() => wordsOn(page)),
+    links: (path) => visit(path).then(async () => linksOf(await page.content())),
+    async judge() {
+      await visit("/conversations/c");
+      await page.locator("select[name=judge]").selectOption("tone");
+      await page.getByRole("button", { name: "Judge now" }).click();
+      await page.waitForURL(/runs\//);
+    },
   };
 }
 
@@ -33,21 +44,39 @@ describe("an open run's page", () => {
     let reply = { status, headers: { "retry-after-ms": "1", "retry-after": "0" } };
     const { home } = await toneWorkspace({}, () => reply);
     const { read, links, judge } = await open(home);
-    await judge("one");
+    await judge();
     await eventually(() => read(RUN)).toContain(cause);
     expect(await read(RUN)).toMatch(/0 of 1 call so far.*scripted failure.*goes on by itself.*no answer by \d{4}/);
     expect(await read(`${RUN}/work/grade`)).toContain(cause);
     expect(await read("/operations")).toContain("Run 1 of Two questions");
     expect(await links("/operations")).toContain(RUN);
+    expect(await read("/")).toMatch(new RegExp(`Needs attention Runs wait for the evaluator scripted.*${cause}`));
     reply = POLITE;
     await eventually(() => read(RUN)).toContain("Mean grade");
+  });
+
+  it("follows the run to its report, unless one key stops that", async () => {
+    let answer = (_reply) => {};
+    const answered = new Promise((resolve) => (answer = resolve));
+    const { page, judge } = await open((await toneWorkspace({}, () => answered)).home);
+    await judge();
+    await page.waitForURL(RUN);
+    await page.locator("a:focus", { hasText: "Stop reloading" }).waitFor();
+    const [stopped] = await Promise.all([page.waitForResponse(/still=1/), page.keyboard.press("Enter")]);
+    expect(stopped.headers()).not.toHaveProperty("refresh");
+
+    await page.waitForURL(/still=1/);
+    await page.goto(RUN);
+    answer(POLITE);
+    await page.getByText("Mean grade").waitFor();
+    expect(await wordsOn(page)).not.toContain("Stop reloading");
   });
 
   it("names a key that is missing", async () => {
     const tone = await toneWorkspace();
     configure(tone, { api_key_env: "NO_SUCH_KEY" });
     const { read, judge } = await open(tone.home);
-    await judge("one");
+    await judge();
     await eventually(() => read(RUN)).toMatch(/is missing.*NO_SUCH_KEY.*restart the worker/);
   });
 });
@@ -56,18 +85,21 @@ describe("Operations", () => {
   it("counts the last day's failed runs by cause, as status does", async () => {
     const { home } = await toneWorkspace({}, () => ({ status: 404 }));
     const clock = stoppedClock(Date.now());
-    const { read, links, judge } = await open(home, { clock });
-    await judge("one");
+    const { read, links, judge, page, link } = await open(home, { clock });
+    await judge();
     await eventually(() => read("/operations")).toContain("Failed runs 1 in");
     clock.advance(1);
-    await judge("two");
+    await judge();
     await eventually(() => read("/operations")).toMatch(/Failed runs 2 in.*It rejected the request.*404.* scripted 2 /);
     expect(await links("/operations")).toContain("/conversations/c/runs/2");
+    expect(await read("/")).toContain("Needs attention 2 runs failed in the last 24 hours");
     const { stdout } = await home.run(["status"]);
     expect(stdout.replace(/\s+/g, " ")).toMatch(
       /Failed runs 2 in the last 24 hours. 2 with scripted, since it rej.*404/,
     );
     clock.advance(25 * 3_600_000);
+    // The sign-in has run out by now.
+    await page.goto(link);
     expect(await read("/operations")).toContain("Failed runs 0 in");
   });
 
@@ -105,9 +137,9 @@ it("opens deferred runs at once when serve starts with a higher limit", async ()
   const tone = await toneWorkspace();
   configure(tone, { budget: { runs_per_day: 1 } });
   const before = await open(tone.home);
-  await before.judge("one");
+  await before.judge();
   await eventually(() => before.read(RUN)).toContain("Mean grade");
-  await before.judge("two");
+  await before.judge();
   await eventually(() => before.read("/operations")).toContain("1 run deferred");
   await before.stop();
   configure(tone, { budget: { runs_per_day: 2 } });
@@ -117,9 +149,9 @@ it("opens deferred runs at once when serve starts with a higher limit", async ()
 
 it("gives the first page's commands the server's own data folder and configuration", async () => {
   const { home } = await toneWorkspace();
-  const { get, assize } = await serving(home);
-  const place = `--config ${home.path("assize.yaml")} --data ${assize.config.dataFolder}`;
-  const words = wordsOf((await get("/")).text);
+  const server = await serving(home);
+  const place = `--config ${home.path("assize.yaml")} --data ${server.assize.config.dataFolder}`;
+  const words = await wordsOn(await tabOn(server));
   expect(words).toContain(`assize judge session.jsonl ${place}`);
   expect(words).toContain(`team=payments ${place}`);
 });
