@@ -9,9 +9,13 @@ const prompts = {
 
 /** They need only this machine, but play hundreds of seeds, or start process after process. */
 const SLOW = [
-  "test/app/batches.test.ts",
-  "test/{faults,simulation}/*.test.ts",
+  "test/{faults,leaks,simulation}/*.test.ts",
+  "test/app/{batches,reload,tracing}.test.ts",
+  "test/cli/resume.test.ts",
+  "test/consumers/reuse-property.test.ts",
+  "test/evaluators/kiro.test.ts",
   "test/manual/{commands,guides}.test.ts",
+  "test/producers/limits.test.ts",
 ];
 
 const project = (name, test) => ({
@@ -32,8 +36,8 @@ const project = (name, test) => ({
 export default defineConfig({
   test: {
     globalSetup: "test/support/build.ts",
-    // One more than there are cores, since many tests wait for a server or a timeout.
-    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // More than there are cores, since many tests wait for a server or a timeout.
+    maxWorkers: Math.min(availableParallelism() + 2, 8),
     projects: [
       project("default", {
         include: ["test/**/*.test.ts"],
@@ -64,7 +68,7 @@ export default defineConfig({
         include: ["test/cluster/**/*.test.ts"],
         globalSetup: "test/cluster/support/setup.js",
         // Some files start ten processes, or a broker of their own.
-        maxWorkers: 2,
+        maxWorkers: 3,
         sequence: { groupOrder: 1 },
         testTimeout: 300_000,
         hookTimeout: 300_000,

@@ -11,7 +11,9 @@ export default function setup({ provide }) {
   const manifest = { type: "module", private: true, allowScripts: { "better-sqlite3": true } };
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
   const packages = [`./${tarball}`, "@types/node@20"];
-  execFileSync("npm", ["install", "--no-audit", "--no-fund", ...packages], { cwd: folder, stdio: "inherit" });
+  // Where SQLite's driver has to be compiled, optimising it takes five times as long.
+  const env = { ...process.env, CFLAGS: "-O0", CXXFLAGS: "-O0", JOBS: "max" };
+  execFileSync("npm", ["install", "--no-audit", "--no-fund", ...packages], { cwd: folder, env, stdio: "inherit" });
   provide("folder", folder);
   return () => rmSync(folder, { recursive: true, force: true });
 }
