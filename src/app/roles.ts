@@ -24,9 +24,7 @@ import { startFoldSweep, startRetention } from "./forgetting.ts";
 import type { Assize } from "./open.ts";
 import { settingsOf } from "./spaces.ts";
 
-/** Every role that a process can have. */
 export const ROLES = ["trigger", "coordinator", "worker", "exporter", "web"] as const;
-/** One of them. */
 export type Role = (typeof ROLES)[number];
 
 /** Under the 30 seconds that orchestrators allow between SIGTERM and SIGKILL. */

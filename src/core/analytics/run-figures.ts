@@ -57,7 +57,6 @@ export interface JudgeFigures extends Pick<Verdict, "confidence" | "sure"> {
   findings: FindingFigures[];
 }
 
-/** A closed run, in figures. */
 export interface RunFigures extends JudgeFigures {
   id: string;
   number: number;
@@ -82,7 +81,6 @@ export interface RunFigures extends JudgeFigures {
   verdicts?: Omit<Verdict, "reason">[];
 }
 
-/** The figures of a closed run. */
 export function figuresOf(
   judge: Judge | undefined,
   run: Run,

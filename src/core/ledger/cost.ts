@@ -30,7 +30,6 @@ export const Amount = z.object({
 });
 export type Amount = z.infer<typeof Amount>;
 
-/** A model call as it was recorded. */
 export interface RecordedCall extends Charges {
   model?: string | undefined;
   time?: string | undefined;
@@ -41,10 +40,8 @@ export interface RecordedCall extends Charges {
 
 const USAGE_NAMED = 10;
 
-/** No calls. */
 export const NO_AMOUNT: Amount = { calls: 0, usage: NO_USAGE, unpriced: 0, unknown: 0, output_unknown: 0 };
 
-/** The cost of one model call. */
 export function costOf(prices: PriceList, call: RecordedCall): Amount {
   const { model, time, usage, unfinished, tier, web_searches, unread } = call;
   if (call.copied) return { ...NO_AMOUNT, money: 0, currency: prices.currency, copied: 1 };

@@ -2,11 +2,10 @@ import { groupBy } from "../../core/collections.ts";
 import { type Attributes, MAIN, type RecordedStep } from "../../core/conversation/round.ts";
 import { derivedId } from "../../core/digest.ts";
 import { openingOf } from "../../core/navigation/hiding.ts";
-import { sessionSteps } from "./agent-session.ts";
+import { sessionSteps, withSearchFeesNoted } from "./agent-session.ts";
 import { Counts } from "./counts.ts";
 import { isExchange, withLoggedMessages } from "./events.ts";
 import { withFeedback } from "./feedback.ts";
-import { withSearchFeesNoted } from "./search-fees.ts";
 import { type Span, tagOf } from "./span.ts";
 import { type SavedStream, Stream } from "./stream.ts";
 import { byRank, type Rank, rankOf, type Tree, treesOf } from "./tree.ts";
@@ -14,21 +13,20 @@ import { workIn } from "./work.ts";
 
 const TITLE_BYTES = 120;
 
-/** Spans by the conversation that they belong to. */
 export function spansByConversation(spans: Iterable<Span>): Map<string, Span[]> {
   const owned = treesOf(spans).flatMap((tree) => [...tree.owners()]);
   return new Map([...groupBy(owned, ([, owner]) => owner)].map(([id, own]) => [id, own.map(([span]) => span)]));
 }
 
 /** What some spans of a conversation say. */
-export interface Transcript {
+export interface SpanTranscript {
   steps: RecordedStep[];
   attributes: Attributes;
   title: string | undefined;
 }
 
 /** With the counts, all that later traces need of earlier ones. It does not grow with their number. */
-export interface Checkpoint extends Omit<Transcript, "steps"> {
+export interface Checkpoint extends Omit<SpanTranscript, "steps"> {
   main: SavedStream;
   last: Rank | undefined;
   endsInError: boolean;
@@ -38,7 +36,7 @@ export interface Checkpoint extends Omit<Transcript, "steps"> {
 export const isOfCodingAgent = ({ event, isAlsoLogged }: Span): boolean => Boolean(event ?? isAlsoLogged);
 
 /** What one conversation's spans say. The order in which they are given makes no difference. */
-export function transcriptOf(spans: readonly Span[]): Transcript {
+export function transcriptOf(spans: readonly Span[]): SpanTranscript {
   return readTraces(spans, new Counts()).transcript;
 }
 

@@ -1,10 +1,11 @@
-import { groupBy } from "../../core/collections.ts";
+import { groupBy, lastOfEach } from "../../core/collections.ts";
 import { derivedId, digestOf } from "../../core/digest.ts";
 import { fieldsOf } from "../../core/json.ts";
 import { checkCount, LIMITS } from "../../core/limits.ts";
 import { readAgentEvent } from "./agent-events.ts";
 import { EVALUATION_EVENT, readEvaluation } from "./feedback.ts";
 import type { WireRecord, WireSpan } from "./request.ts";
+import { isPlaced } from "./request.ts";
 import { conversationOf, DETAILS_EVENT, readSpan, readSpans, type Span } from "./span.ts";
 import type { Cause } from "./unread.ts";
 import { asText, fromEvents, HIDDEN } from "./utterances.ts";
@@ -13,7 +14,6 @@ const MESSAGE_EVENT = /^gen_ai\.(\w+\.message|choice|content\.(prompt|completion
 const EXCHANGE = "event";
 
 const nameOf = ({ eventName, attributes }: WireRecord): string => eventName || asText(attributes["event.name"]);
-const isPlaced = ({ traceId, spanId }: WireRecord): boolean => /[^0]/.test(traceId) && /[^0]/.test(spanId);
 
 /** What log records say of an agent's work, as spans, and why any that should have said something did not. */
 export function readEvents(
@@ -107,7 +107,7 @@ function cutAfter<Item>(items: readonly Item[], isAnswer: (item: Item) => boolea
 const byTime = (a: Span, b: Span): number =>
   a.start - b.start || b.input.length - a.input.length || (a.id < b.id ? -1 : 1);
 const placeOf = ({ trace, parent }: Span): string => `${trace}/${parent}`;
-const distinctOf = (spans: readonly Span[]) => [...new Map(spans.map((span) => [span.trace + span.id, span])).values()];
+const distinctOf = (spans: readonly Span[]) => lastOfEach(spans, ({ trace, id }) => trace + id);
 
 /**
  * Spans that have been given what was logged for them, perhaps in several requests. Messages that were logged for no model

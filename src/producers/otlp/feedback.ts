@@ -3,6 +3,7 @@ import type { RecordedStep } from "../../core/conversation/round.ts";
 import { derivedId, digestOf } from "../../core/digest.ts";
 import { oneLine } from "../../core/text.ts";
 import type { WireSpan } from "./request.ts";
+import { isPlaced } from "./request.ts";
 import { byStart, conversationOf, type Span, tagOf } from "./span.ts";
 import { observedAt } from "./stream.ts";
 import type { Cause } from "./unread.ts";
@@ -59,15 +60,15 @@ export function readEvaluation({ traceId, spanId, attributes, resource, time }: 
   const value = valueIn(attributes);
   if (!value) return "unclear_evaluation";
   const conversation = conversationOf(attributes, resource);
-  const isPlaced = /[^0]/.test(traceId) && /[^0]/.test(spanId);
-  if (!isPlaced && !conversation) return "unplaced_evaluation";
+  const isInSpan = isPlaced({ traceId, spanId });
+  if (!isInSpan && !conversation) return "unplaced_evaluation";
 
   const name = asText(attributes["gen_ai.evaluation.name"]).toWellFormed();
   const source = oneLine(name.replace(/\p{Cc}/gu, " "), 200) || "evaluation";
   const feedback = { source, value, text: asText(attributes["gen_ai.evaluation.explanation"]) || undefined };
   const response = asName(attributes["gen_ai.response.id"]);
   const id = digestOf([traceId, spanId, conversation, response, time, feedback]).slice(0, 16);
-  const place = isPlaced ? { trace: traceId, parent: spanId } : { trace: derivedId(id), parent: undefined };
+  const place = isInSpan ? { trace: traceId, parent: spanId } : { trace: derivedId(id), parent: undefined };
   const nothing = { attributes: {}, input: [], output: [] };
   return { ...place, id, start: time, end: time, role: "feedback", conversation, response, feedback, ...nothing };
 }

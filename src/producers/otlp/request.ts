@@ -77,6 +77,11 @@ const LogsRequest = z.object({
   resourceLogs: list(z.object({ resource, scopeLogs: list(z.object({ logRecords: list(z.unknown()) })) })),
 });
 
+/** Whether a record names the span that it was emitted in. */
+export function isPlaced({ traceId, spanId }: Pick<WireRecord, "traceId" | "spanId">): boolean {
+  return /[^0]/.test(traceId) && /[^0]/.test(spanId);
+}
+
 /** What a request holds, and why each item that is left out could not be read. */
 export interface Unpacked<Item> {
   items: Item[];

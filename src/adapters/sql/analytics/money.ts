@@ -1,12 +1,10 @@
 /** The analytics tables hold money as `nanos`, whole billionths, which both databases add exactly. */
 export type Stored<T> = Omit<T, "money"> & { nanos: number };
 
-/** Figures as they are stored. */
 export function toStored<T extends { money: number }>({ money, ...rest }: T): Stored<T> {
   return { ...rest, nanos: Math.round(money * 1e9) };
 }
 
-/** Stored figures as the code has them. */
 export function fromStored<T extends { nanos: number }>({ nanos, ...rest }: T): Omit<T, "nanos"> & { money: number } {
   return { ...rest, money: nanos / 1e9 };
 }
@@ -16,7 +14,6 @@ export function storedJson(value: unknown): string {
   return JSON.stringify(value, (_key, one) => (typeof one?.money === "number" ? toStored(one) : one));
 }
 
-/** The reverse of `storedJson`. */
 export function parseStored<T>(json: string): T {
   return withMoney(JSON.parse(json)) as T;
 }

@@ -36,7 +36,6 @@ const counted = (filter: PatternFilter) =>
     ? sql`${sql.table("pattern_totals")} where ${inTotals(filter)}`
     : sql`${sql.table("pattern_members")} where ${oneByOne(filter, "pattern_members")}`;
 
-/** Questions to the patterns' totals. */
 export function patternFigures(db: Db): PatternFigures {
   const rowsOf = async <Row>(query: RawBuilder<unknown>) => (await query.execute(db)).rows as Row[];
   return {

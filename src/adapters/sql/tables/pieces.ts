@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { cutByWeight, distinct, groupBy, sumOf } from "../../../core/collections.ts";
 import { sha256 } from "../../../core/digest.ts";
-import { inBatches, insertNew } from "../batches.ts";
+import { insertNew, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 /*
@@ -96,7 +96,7 @@ export async function storeInPieces<T extends Owned>(
     // Pieces are erased only all together, so one that is stored has all those below it.
     for (let bodies = cut.map(({ json }) => json); bodies.length > 0; ) {
       const digests = distinct(bodies.flatMap(digestsIn)).filter((digest) => !added.has(digest));
-      const rows = await inBatches(digests, (batch) => query.where("digest", "in", batch).execute());
+      const rows = await whereIn(query, "digest", digests);
       const known = new Set(rows.map(({ digest }) => digest));
       bodies = digests.flatMap((digest) => {
         const body = known.has(digest) ? undefined : cutter.pieces.get(digest);
@@ -124,7 +124,7 @@ export async function loadPieces<T extends Owned>(db: Db, rows: readonly T[], js
     const query = db.selectFrom("pieces").select(["digest", "body"]).where("conversation", "=", conversation);
     for (let bodies = own.map(jsonOf); bodies.length > 0; ) {
       const digests = distinct(bodies.flatMap(digestsIn)).filter((digest) => !pieces.has(digest));
-      const found = await inBatches(digests, (batch) => query.where("digest", "in", batch).execute());
+      const found = await whereIn(query, "digest", digests);
       for (const { digest, body } of found) pieces.set(digest, body);
       bodies = found.map(({ body }) => body);
     }

@@ -4,21 +4,20 @@ import type { Runs } from "../../../core/ports/store.ts";
 import type { StageRecord } from "../../../core/run/record.ts";
 import type { Closing, Run } from "../../../core/run/run.ts";
 import { DEFAULT_SPACE } from "../../../core/spaces.ts";
-import { inBatches, insert } from "../batches.ts";
+import { inBatches, insert, whereIn } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 import { loadPieces, storeInPieces } from "./pieces.ts";
 
 type Ended = Pick<Schema["runs"], "id" | "status" | "closed_at" | "closing">;
 
-/** The `runs` and `stages` tables. */
 export function runs(db: Db): Runs {
   const all = db.selectFrom("runs").select(["conversation", "body", "closing"]);
   return {
-    get: async (ids) => fromRows(db, await inBatches(ids, (batch) => all.where("id", "in", batch).execute())),
+    get: async (ids) => fromRows(db, await whereIn(all, "id", ids)),
 
     async closed(ids) {
       const closed = db.selectFrom("runs").select("id").where("closed_at", "is not", null);
-      return (await inBatches(ids, (batch) => closed.where("id", "in", batch).execute())).map(({ id }) => id);
+      return (await whereIn(closed, "id", ids)).map(({ id }) => id);
     },
 
     async of(conversation, { number, open, annexes, after, limit } = {}) {
@@ -81,7 +80,7 @@ export function runs(db: Db): Runs {
         .selectFrom("runs")
         .select(({ fn }) => ["conversation", fn.max("number").as("number")])
         .groupBy("conversation");
-      const rows = await inBatches(conversations, (batch) => last.where("conversation", "in", batch).execute());
+      const rows = await whereIn(last, "conversation", conversations);
       // A document, or a conversation that resumes, is judged again after its runs were erased. Its figures hold their numbers.
       const judged = new Set(rows.map(({ conversation }) => conversation));
       const unjudged = conversations.filter((id) => !judged.has(id));
@@ -89,7 +88,7 @@ export function runs(db: Db): Runs {
         .selectFrom("run_figures")
         .select(({ fn }) => ["conversation", fn.max("run").as("number")])
         .groupBy("conversation");
-      const kept = await inBatches(unjudged, (batch) => lastKept.where("conversation", "in", batch).execute());
+      const kept = await whereIn(lastKept, "conversation", unjudged);
       return new Map([...rows, ...kept].map(({ conversation, number }) => [conversation, number]));
     },
 
@@ -160,7 +159,7 @@ async function stagesOf(
   if (names?.length === 0) return new Map();
   const all = db.selectFrom("stages").select(["run", "conversation", "body"]).orderBy("position");
   const query = names ? all.where("stage", "in", names) : all;
-  const rows = await inBatches(runs, (batch) => query.where("run", "in", batch).execute());
+  const rows = await whereIn(query, "run", runs);
   const whole = await loadPieces(db, rows, ({ body }) => body);
   return new Map(
     Array.from(
