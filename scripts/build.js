@@ -1,6 +1,11 @@
+import { hash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { z } from "zod";
+
+const sources = readdirSync("src", { recursive: true }).flatMap((name) => (/\.\w+$/.test(name) ? `src/${name}` : []));
+const digest = hash("sha256", Buffer.concat(["package.json", ...sources.sort()].map((path) => readFileSync(path))));
 
 // Prompts are inlined as text, so the core reads no file. Splitting keeps each command and SDK unloaded until it is used.
 await rm("dist", { recursive: true, force: true });
@@ -19,6 +24,7 @@ await build({
   target: "node20.20",
   packages: "external",
   loader: { ".md": "text" },
+  define: { SOURCE_DIGEST: JSON.stringify(digest) },
   sourcemap: true,
 });
 

@@ -8,6 +8,7 @@ import { asDelivery, carryBatch } from "./claim.ts";
 import { Loop } from "./loop.ts";
 
 const BATCH = 200;
+const SMALL_BATCH = 50;
 /** How soon another process's messages are noticed. This process's own are noticed at once. */
 const POLL_MS = 200;
 const ASLEEP_MS = 60_000;
@@ -30,8 +31,9 @@ export class EmbeddedBus implements Bus {
   }
 
   async subscribe(subscriber: Subscriber): Promise<Subscription> {
-    const { topic } = subscriber;
+    const { topic, givesWay = false } = subscriber;
     const loop = new Loop(() => this.#deliver(subscriber), {
+      givesWay,
       pauseMs: ASLEEP_MS,
       onError: (error) => this.log.error({ topic, err: error }, "a batch failed and will come again"),
     });
@@ -77,8 +79,12 @@ export class EmbeddedBus implements Bus {
     await polling?.stop();
   }
 
-  async #deliver({ topic, scope, except, room, handle }: Subscriber): Promise<boolean> {
-    const claim = { limit: Math.min(room?.() ?? BATCH, BATCH), scope: scope?.(), except: except?.() };
+  async #deliver({ topic, scope, except, room, givesWay, handle }: Subscriber): Promise<boolean> {
+    const claim = {
+      limit: Math.min(room?.() ?? BATCH, givesWay ? SMALL_BATCH : BATCH),
+      scope: scope?.(),
+      except: except?.(),
+    };
     if (claim.limit <= 0 || claim.scope?.length === 0) return false;
     // A batch from each space in turn, so that one's backlog holds up no other.
     const names = isTopicOfEachSpace(topic) ? (await this.store.outbox.topics()).filter(isNameOf(topic)) : [topic];

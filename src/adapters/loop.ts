@@ -6,7 +6,25 @@ const EMPTY_TURNS = 20;
 /** A turn that fails is not repeated sooner, however often the loop is woken. */
 const RETRY_MS = 1000;
 
+/** A turn of the event loop that is shorter than this did no work. */
+const QUIET_MS = 0.5;
+const MOST_TURNS_GIVEN = 10;
+
+/**
+ * Lets what is ready to run in this process go first. From a model's reply to the next request is several turns of the event
+ * loop, and work on a backlog would otherwise put a whole batch into each of them.
+ */
+export async function giveWay(): Promise<void> {
+  for (let [turns, quiet] = [0, 0]; turns < MOST_TURNS_GIVEN && quiet < 2; turns++) {
+    const began = performance.now();
+    await setImmediate();
+    quiet = performance.now() - began < QUIET_MS ? quiet + 1 : 0;
+  }
+}
+
 interface Options {
+  /** Whether its turns can wait a moment for other work. */
+  givesWay?: boolean;
   pauseMs: number;
   /** A longer pause for a loop that polls, while it is idle. */
   idlePauseMs?: number;
@@ -37,6 +55,12 @@ export class Loop {
     if (!this.#resting || this.#stopped) this.#endPause?.();
   }
 
+  /** Says that there is work, and that no more will come to be gathered with it. */
+  hurry(): void {
+    this.#woken = true;
+    this.#endPause?.();
+  }
+
   /** Resolves when the turn in hand is done. */
   stop(): Promise<void> {
     this.#stopped = true;
@@ -49,7 +73,7 @@ export class Loop {
     let empty = 0;
     for (;;) {
       // SQLite answers without leaving the microtask queue, so a busy loop would otherwise starve sockets and signals.
-      await setImmediate();
+      await (this.options.givesWay ? giveWay() : setImmediate());
       if (this.#stopped) return;
       this.#woken = false;
       const began = performance.now();
@@ -66,7 +90,7 @@ export class Loop {
     }
   }
 
-  /** A pause that only stopping cuts short. */
+  /** A pause that waking does not cut short. */
   async #rest(milliseconds: number): Promise<void> {
     if (this.#stopped || milliseconds <= 0) return;
     this.#resting = true;

@@ -1,4 +1,4 @@
-import { repeat } from "../adapters/loop.ts";
+import { giveWay, repeat } from "../adapters/loop.ts";
 import { CHANGE_BATCH, countNextChanges, lockTotals } from "../consumers/analytics/analytics.ts";
 import type { Running } from "../consumers/roles.ts";
 import { inEachSpace } from "../consumers/services.ts";
@@ -13,6 +13,7 @@ import type { Assize } from "./open.ts";
 
 /** A conversation that grows fast is counted once in this time, not once a round. */
 const COUNT_PAUSE_MS = 2000;
+const SMALL_BATCH = 50;
 const ROWS_AT_ONCE = 1000;
 
 /**
@@ -41,9 +42,13 @@ export async function catchUp(assize: Assize, signal?: AbortSignal): Promise<voi
 /** Keeps the figures up to date. */
 export async function startAnalytics(assize: Assize): Promise<Running> {
   await adoptPrices(assize);
+  // SQLite holds the process for a whole batch, and with it the worker's calls.
+  const limit = assize.config.store ? CHANGE_BATCH : SMALL_BATCH;
   async function turn(): Promise<boolean> {
-    const counted = await inEachSpace(assize, await assize.store.spaces.withChanges(), countNextChanges);
-    return counted.flat().length >= CHANGE_BATCH;
+    await giveWay();
+    const spaces = await assize.store.spaces.withChanges();
+    const counted = await inEachSpace(assize, spaces, (own) => countNextChanges(own, { limit }));
+    return counted.flat().length >= limit;
   }
   return repeat(turn, COUNT_PAUSE_MS, assize.log, "the figures could not be brought up to date");
 }

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { startTrigger } from "../consumers/roles.ts";
-import { distinct, sumOf } from "../core/collections.ts";
-import type { ConversationRecord } from "../core/conversation/chain.ts";
+import { sumOf } from "../core/collections.ts";
 import type { Round } from "../core/conversation/round.ts";
 import { LimitError } from "../core/limits.ts";
 import { type Outgoing, RECEIPT_HEADER, roundMessage } from "../core/messages.ts";
@@ -9,9 +8,6 @@ import type { Receipt } from "../core/ports/store.ts";
 import { spanning } from "../core/ports/tracer.ts";
 import { TRACE_HEADER } from "../core/run/trace.ts";
 import { byteLength } from "../core/text.ts";
-import { outgoingRounds, type RoundOptions } from "../producers/fit.ts";
-import { readSettled } from "../producers/identity.ts";
-import type { Problem } from "../producers/reader.ts";
 import type { Assize } from "./open.ts";
 import { OutagePoller } from "./outage-poller.ts";
 
@@ -19,41 +15,13 @@ const POLL_MS = 10;
 /** What a broker takes by default. It holds without one too, so that a producer that works on a laptop works on Kafka. */
 const ROUND_BYTES = 1_000_000;
 /** A round is copied several times on its way into the store, so a long conversation goes in lots of about this size. */
-const LOT_LENGTH = 4 * 1024 * 1024;
+export const LOT_LENGTH = 4 * 1024 * 1024;
 
 /** What some rounds did. */
 export interface Landing {
   /** How many new rounds the store has for them. */
   landed: number;
   refusals: string[];
-}
-
-/** Stores the conversations in some files and folders. They are history, which triggers nothing, unless told otherwise. */
-export async function importPaths(
-  assize: Assize,
-  paths: readonly string[],
-  { signal, onProblem, ...marks }: RoundOptions & { signal: AbortSignal; onProblem(problem: Problem): void },
-): Promise<{ record: ConversationRecord; newRounds: number }[]> {
-  const refuse = (message: string) => onProblem({ type: "problem", severity: "error", message });
-  const imported = new Map<string, number>();
-  for await (const found of readSettled(paths, assize.store)) {
-    if (found.type === "problem") {
-      onProblem(found);
-      continue;
-    }
-    const rounds = outgoingRounds(found, { ...marks, history: marks.history ?? true });
-    const { landed, refusals } = await landRounds(assize, rounds, signal);
-    for (const refusal of distinct(refusals)) refuse(`${found.id}: ${refusal}`);
-    if (refusals.length < rounds.length && !found.isEmptied)
-      imported.set(found.id, (imported.get(found.id) ?? 0) + landed);
-  }
-  const records = new Map((await assize.store.conversations.get([...imported.keys()])).map((one) => [one.id, one]));
-  return [...imported].flatMap(([id, newRounds]) => {
-    const record = records.get(id);
-    if (record && !record.forgotten) return { record, newRounds };
-    refuse(`${id}: it has outlived the retention, and has no new round to store`);
-    return [];
-  });
 }
 
 /** Makes rounds durable, for the trigger to store in its own time. If one is too large for a broker, none is taken. */
@@ -78,7 +46,8 @@ export async function publishRounds(
 /** Publishes rounds and waits until the trigger has dealt with each. It takes up no other rounds that may be waiting. */
 export async function landRounds(assize: Assize, rounds: readonly Round[], signal?: AbortSignal): Promise<Landing> {
   const receipts: Receipt[] = [];
-  for (const lot of lotsOf(rounds)) for (const receipt of await land(assize, lot, signal)) receipts.push(receipt);
+  for (const lot of lotsOf(rounds))
+    for (const receipt of await landMessages(assize, lot, signal)) receipts.push(receipt);
   return {
     landed: sumOf(receipts, ({ landed }) => landed),
     refusals: receipts.flatMap(({ refusal }) => refusal ?? []),
@@ -99,7 +68,8 @@ function* lotsOf(rounds: readonly Round[]): Generator<Outgoing[]> {
   if (lot.length > 0) yield lot;
 }
 
-async function land(assize: Assize, lot: readonly Outgoing[], signal?: AbortSignal): Promise<Receipt[]> {
+/** The same for one lot of rounds, as messages. It gives a receipt for each, in their order. */
+export async function landMessages(assize: Assize, lot: readonly Outgoing[], signal?: AbortSignal): Promise<Receipt[]> {
   const { bus, store, clock, cluster } = assize;
   const scope = randomUUID();
   const messages = lot.map((message, index) => ({
@@ -108,7 +78,7 @@ async function land(assize: Assize, lot: readonly Outgoing[], signal?: AbortSign
     headers: { [RECEIPT_HEADER]: `${scope}/${index}` },
   }));
   const awaited = new Set(messages.map(({ headers }) => headers[RECEIPT_HEADER]));
-  const receipts: Receipt[] = [];
+  const receipts = new Map<string, Receipt>();
 
   await cluster?.assertServed(["rounds"], signal);
   await bus.publish(messages);
@@ -118,13 +88,12 @@ async function land(assize: Assize, lot: readonly Outgoing[], signal?: AbortSign
     while (awaited.size > 0) {
       await poller.pause(POLL_MS, signal);
       await cluster?.assertServed(["rounds"], signal);
-      receipts.push(
-        ...(await store.receipts.collect([...awaited], clock.now())).filter(({ id }) => awaited.delete(id)),
-      );
+      for (const receipt of await store.receipts.collect([...awaited], clock.now()))
+        if (awaited.delete(receipt.id)) receipts.set(receipt.id, receipt);
     }
   } finally {
     poller.end();
     await trigger?.stop();
   }
-  return receipts;
+  return messages.flatMap(({ headers }) => receipts.get(headers[RECEIPT_HEADER]) ?? []);
 }

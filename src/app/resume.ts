@@ -1,9 +1,13 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { restartDeadlines } from "../consumers/coordinator/admission.ts";
 import { storedShortfall } from "../consumers/coordinator/open-run.ts";
 import { placeOrders } from "../consumers/orders.ts";
+import { cutByWeight, distinct, memoized } from "../core/collections.ts";
+import type { ConversationRecord } from "../core/conversation/chain.ts";
 import { extentOf } from "../core/conversation/gaps.ts";
 import { derivedId } from "../core/digest.ts";
+import { givenAttributes } from "../core/navigation/hiding.ts";
 import type { CommandRun } from "../core/ports/command-runs.ts";
 import type { Tables } from "../core/ports/store.ts";
 import type { Failure } from "../core/run/call.ts";
@@ -12,7 +16,7 @@ import type { RunSpec } from "../core/run/spec.ts";
 import { catchUp } from "./analytics.ts";
 import type { Assize } from "./open.ts";
 import type { OrderDraft } from "./run-by-hand.ts";
-import { orderOrRun } from "./runs.ts";
+import { type OrderOrRun, ordersOrRuns } from "./runs.ts";
 
 /** Failures that say nothing about the question. A call that met one is unfinished, though its run has closed. */
 const UNANSWERED: readonly Failure["code"][] = [
@@ -26,40 +30,78 @@ const UNANSWERED: readonly Failure["code"][] = [
   "unserved",
 ];
 
-/**
- * Gives each draft a run, and orders only those that are missing. A command's runs are noted with their orders, in one
- * transaction, and the notes stay until it comes to its end. So after any stop the same command finds all of its runs,
- * closed ones too, while a command that finished is judged afresh.
- */
-export async function orderOrResume(
-  assize: Assize,
-  drafts: readonly OrderDraft[],
-  command: string | undefined,
-): Promise<string[]> {
-  const { store, clock } = assize;
-  const before = new Map((command ? await store.commandRuns.of(command) : []).map(({ key, run }) => [key, run]));
+const DRAFTS_AT_ONCE = 200;
+
+/** A draft, with the name that it has whenever its command is given. */
+export interface KeyedDraft {
+  key: string;
+  draft: OrderDraft;
+}
+
+/** Names the drafts of a command. A file may hold the same trace twice, and each has a run of its own. */
+export function withKeys(drafts: readonly OrderDraft[]): KeyedDraft[] {
   const times = new Map<string, number>();
-  const orders: Order[] = [];
-  const runs: CommandRun[] = [];
-  for (const draft of drafts) {
+  return drafts.map((draft) => {
     const asked = derivedId(draft.conversation, draft.round ?? 0, askedOf(draft.spec));
-    // A file may hold the same trace twice, and each has a run of its own.
     times.set(asked, (times.get(asked) ?? 0) + 1);
-    const key = `${asked}/${times.get(asked)}`;
-    const { id, reuseFrom } = await leftBehind(assize, draft, before.get(key));
-    const taken = draft.trigger ? undefined : (id ?? (await openRunFor(store, draft)));
-    const trigger = draft.trigger ?? { by: "hand", request_id: randomUUID() };
-    if (!taken) orders.push({ ...draft, trigger, spec: reuseFrom ? { ...draft.spec, reuseFrom } : draft.spec });
-    runs.push({ key, conversation: draft.conversation, run: taken ?? runIdOf(trigger.request_id, store.space) });
-  }
-  const ids = runs.map(({ run }) => run);
-  await store.transaction(async (tx) => {
-    // Nothing worked on these runs since the stop. Without this, one that is taken up days later would close unanswered.
-    await restartDeadlines(tx, ids, clock.now(), "its command was stopped");
-    await placeOrders(tx, orders);
-    if (command) await tx.commandRuns.save(command, runs);
+    return { key: `${asked}/${times.get(asked)}`, draft };
   });
-  return ids;
+}
+
+/**
+ * The runs of a command. They are noted with their orders, in one transaction, and the notes stay until it comes to its
+ * end. So after any stop the same command finds all of its runs, closed ones too, while a command that finished is judged afresh.
+ */
+export class CommandOrders {
+  /** The run of each key. */
+  #noted: Map<string, string> | undefined;
+
+  constructor(
+    private readonly assize: Assize,
+    private readonly command: string | undefined,
+  ) {}
+
+  /** Gives each draft a run, and orders only those that are missing. */
+  async orderOrResume(drafts: readonly KeyedDraft[]): Promise<string[]> {
+    const { assize, command } = this;
+    const { store, clock } = assize;
+    this.#noted ??= new Map((command ? await store.commandRuns.of(command) : []).map(({ key, run }) => [key, run]));
+    const noted = this.#noted;
+    const orders: Order[] = [];
+    const runs: CommandRun[] = [];
+    const resumed: string[] = [];
+    for (const lot of cutByWeight(drafts, DRAFTS_AT_ONCE, () => 1)) {
+      const earlier = await ordersOrRuns(
+        assize,
+        lot.flatMap(({ key }) => noted.get(key) ?? []),
+      );
+      const conversations = distinct(lot.map(({ draft }) => draft.conversation));
+      const records = new Map((await store.conversations.get(conversations)).map((record) => [record.id, record]));
+      const lastRuns = await store.runs.lastNumbers(conversations);
+      for (const { key, draft } of lot) {
+        const [record, left] = [records.get(draft.conversation), earlier.get(noted.get(key) ?? "")];
+        const { id, reuseFrom } = await leftBehind(store, draft, record, left);
+        const mayBeOpen = lastRuns.get(draft.conversation) || draft.spec.annexTo;
+        const taken = draft.trigger
+          ? undefined
+          : (id ?? (mayBeOpen ? await openRunFor(store, draft, record) : undefined));
+        const trigger = draft.trigger ?? { by: "hand", request_id: randomUUID() };
+        if (!taken) orders.push({ ...draft, trigger, spec: reuseFrom ? { ...draft.spec, reuseFrom } : draft.spec });
+        const run = taken ?? runIdOf(trigger.request_id, store.space);
+        if (draft.trigger || (taken && !(id && left?.run?.closing))) resumed.push(run);
+        runs.push({ key, conversation: draft.conversation, run });
+      }
+    }
+    const unnoted = runs.filter(({ key, run }) => noted.get(key) !== run);
+    await store.transaction(async (tx) => {
+      // Nothing worked on these runs since the stop. Without this, one that is taken up days later would close unanswered.
+      await restartDeadlines(tx, resumed, clock.now(), "its command was stopped");
+      await placeOrders(tx, orders);
+      if (command) await tx.commandRuns.save(command, unnoted);
+    });
+    for (const { key, run } of unnoted) noted.set(key, run);
+    return runs.map(({ run }) => run);
+  }
 }
 
 /** How many conversations a command had judged when it was stopped. */
@@ -87,16 +129,14 @@ export function beginCommand(assize: Assize, command: string): (signal: AbortSig
 
 /** What a stopped command's run is good for: it is the draft's run, or a new run takes the answers that it paid for. */
 async function leftBehind(
-  assize: Assize,
+  store: Tables,
   draft: OrderDraft,
-  id: string | undefined,
+  record: ConversationRecord | undefined,
+  { order, run }: OrderOrRun = {},
 ): Promise<{ id?: string; reuseFrom?: number }> {
-  if (id === undefined) return {};
-  const { store } = assize;
-  const { order, run } = await orderOrRun(assize, id);
-  if (!run) return { id: order && order.refusal === undefined ? id : undefined, reuseFrom: order?.spec.reuseFrom };
-  const isWhole = (await isCurrent(store, run, draft)) && !(await lacksAnswers(store, run));
-  return isWhole ? { id } : { reuseFrom: run.spec.reuseFrom ?? run.number };
+  if (!run) return { id: order?.refusal === undefined ? order?.id : undefined, reuseFrom: order?.spec.reuseFrom };
+  const isWhole = (await isCurrent(store, run, draft, record)) && !(await lacksAnswers(store, run));
+  return isWhole ? { id: run.id } : { reuseFrom: run.spec.reuseFrom ?? run.number };
 }
 
 async function lacksAnswers(store: Tables, { id, closing }: Run): Promise<boolean> {
@@ -106,23 +146,29 @@ async function lacksAnswers(store: Tables, { id, closing }: Run): Promise<boolea
 }
 
 /** An open run that already answers a draft, whoever asked for it by hand. */
-async function openRunFor(store: Tables, draft: OrderDraft): Promise<string | undefined> {
+async function openRunFor(store: Tables, draft: OrderDraft, record?: ConversationRecord): Promise<string | undefined> {
   const { conversation, spec } = draft;
   const alike = (await store.runs.of(conversation, { open: true, annexes: spec.annexTo !== undefined })).filter(
     (run) => run.trigger.by === "hand" && askedOf(run.spec) === askedOf(spec),
   );
-  for (const run of alike) if (await isCurrent(store, run, draft)) return run.id;
+  for (const run of alike) if (await isCurrent(store, run, draft, record)) return run.id;
   return undefined;
 }
 
-/** Whether a run is of the head that a draft would get now, and knows of the same missing rounds. */
-async function isCurrent(store: Tables, run: Run, { conversation, round }: OrderDraft): Promise<boolean> {
-  const [record] = await store.conversations.get([conversation]);
+/** Whether a run is of the head that a draft would get now, with the same attributes and missing rounds. */
+async function isCurrent(
+  store: Tables,
+  run: Run,
+  { round }: OrderDraft,
+  record?: ConversationRecord,
+): Promise<boolean> {
+  if (record && !isDeepStrictEqual({ ...givenAttributes(run.attributes) }, { ...givenAttributes(record.attributes) }))
+    return false;
   const lacking = record && (round ? extentOf(record, round) : await storedShortfall(store, record));
   return run.head.round === (round ?? record?.head.round ?? 0) && run.missing === lacking?.missing;
 }
 
 /** A reference that is saved again, unchanged, is the same reference. */
-function askedOf({ reuseFrom: _reuseFrom, ...spec }: RunSpec): string {
-  return JSON.stringify(spec, (key, value) => (key === "captured" ? undefined : value));
-}
+const askedOf = memoized(({ reuseFrom: _reuseFrom, ...spec }: RunSpec): string =>
+  JSON.stringify(spec, (key, value) => (key === "captured" ? undefined : value)),
+);

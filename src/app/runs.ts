@@ -1,5 +1,5 @@
 import { AssizeError } from "../core/errors.ts";
-import type { Tables } from "../core/ports/store.ts";
+import type { PlacedOrder, Tables } from "../core/ports/store.ts";
 import type { Regroup, RunRecord } from "../core/run/record.ts";
 import { type Run, runRecord } from "../core/run/run.ts";
 import type { Assize } from "./open.ts";
@@ -40,16 +40,22 @@ export async function loadRunRecord({ store }: Assize, run: Run): Promise<RunRec
 }
 
 /** What has become of a run's id: the run, else the order that waits or was refused, else nothing. */
-export async function orderOrRun({ store }: Assize, id: string) {
-  // The order first, since an order becomes a run and never the other way.
-  const [order] = await store.orders.get([id]);
-  const [run] = await store.runs.get([id]);
-  return { run, order: run ? undefined : order };
+export interface OrderOrRun {
+  run?: Run;
+  order?: PlacedOrder;
+}
+
+/** What has become of each of some ids, but for those of which nothing is left. */
+export async function ordersOrRuns({ store }: Assize, ids: readonly string[]): Promise<Map<string, OrderOrRun>> {
+  // The orders first, since an order becomes a run and never the other way.
+  const found = new Map<string, OrderOrRun>((await store.orders.get(ids)).map((order) => [order.id, { order }]));
+  for (const run of await store.runs.get(ids)) found.set(run.id, { run });
+  return found;
 }
 
 /** A run that was asked for, or its order while it has not opened. Throws if it was refused. */
 export async function findRequested(assize: Assize, id: string) {
-  const { run, order } = await orderOrRun(assize, id);
+  const { run, order } = (await ordersOrRuns(assize, [id])).get(id) ?? {};
   if (run) return { run };
   if (!order || order.refusal) throw new AssizeError("not_found", order?.refusal ?? `there is no run "${id}"`);
   return { order };

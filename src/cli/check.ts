@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { documentOrder, INPUT_READERS } from "../app/documents.ts";
-import type { OrderDraft } from "../app/run-by-hand.ts";
+import type { HeadStart, OrderDraft } from "../app/run-by-hand.ts";
 import { judgeFiles } from "../config/judges.ts";
 import { distinct, groupBy } from "../core/collections.ts";
 import { roundsText } from "../core/conversation/gaps.ts";
@@ -75,8 +75,8 @@ async function check(
   flags: Flags,
   record: RecordTests,
 ): Promise<void> {
-  const drafts = await ordersFor(session, sources, flags);
-  if (flags.dryRun) return printEstimate(session, drafts);
+  const drafts = (headStart?: HeadStart) => ordersFor(session, sources, flags, headStart);
+  if (flags.dryRun) return printEstimate(session, await drafts());
   const runs: RunRecord[] = [];
   for await (const run of makeRuns(session, drafts)) {
     runs.push(run);
@@ -89,7 +89,12 @@ async function check(
 }
 
 /** A file of cases is checked as it stands, and is not imported. Under `--criteria`, it lends its criteria to conversations. */
-async function ordersFor(session: ModelSession, sources: readonly string[], flags: Flags): Promise<OrderDraft[]> {
+async function ordersFor(
+  session: ModelSession,
+  sources: readonly string[],
+  flags: Flags,
+  headStart?: HeadStart,
+): Promise<OrderDraft[]> {
   const lent = flags.criteria ? casesIn(flags.criteria) : undefined;
   const listed = flags.criteria && !lent ? readCriteria(judgeFiles(), flags.criteria) : [];
   const given = [...listed, ...(flags.criterion ?? [])];
@@ -117,10 +122,14 @@ async function ordersFor(session: ModelSession, sources: readonly string[], flag
     }),
   );
   const bySource = groupBy(lent ?? [], ({ source }) => source?.conversation);
-  for (const conversation of await resolveSources(session, names)) {
+  function draftOf(conversation: string): OrderDraft | undefined {
     const own = bySource.get(conversation) ?? (lent?.length === 1 ? lent : undefined);
     const spec = lent ? own && specOf(own.flatMap(({ criteria }) => criteria)) : shared;
-    if (spec) drafts.push({ conversation, round: flags.round, spec });
+    return spec && { conversation, round: flags.round, spec };
+  }
+  for (const conversation of await resolveSources(session, names, headStart?.(draftOf))) {
+    const draft = draftOf(conversation);
+    if (draft) drafts.push(draft);
     else fail(new AssizeError("bad_input", `${conversation}: no case of ${flags.criteria} has it as its source.`));
   }
   return drafts;

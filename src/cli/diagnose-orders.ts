@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { getConversation, hidingOf, missingRounds, readConversation } from "../app/conversations.ts";
 import { documentOrder, INPUT_READERS } from "../app/documents.ts";
-import type { OrderDraft } from "../app/run-by-hand.ts";
+import type { ImportOptions } from "../app/import-paths.ts";
+import type { HeadStart, OrderDraft } from "../app/run-by-hand.ts";
 import { groupBy } from "../core/collections.ts";
 import type { Trace } from "../core/conversation/flat-trace.ts";
 import { extentOf } from "../core/conversation/gaps.ts";
@@ -47,6 +48,7 @@ export async function diagnoseOrders(
   spec: RunSpec,
   sources: readonly string[],
   file: string | undefined,
+  headStart?: HeadStart,
 ): Promise<OrderDraft[]> {
   const options = spec.options as TaxonomyOptions;
   const { mode } = options;
@@ -59,9 +61,8 @@ export async function diagnoseOrders(
   const inputs: InputObject[] = file ? readInputs(file) : [{ fields: {} }];
   if (inputs.length > 1 && sources.length > 0)
     throw refuse('takes one input beside --traces. Give each its own "trace" instead.');
-  const traces = await resolveTraces(session, sources);
 
-  const draft = ({ title, fields }: InputObject, more: Fields, stored?: string): OrderDraft[] => {
+  const draft = ({ title, fields }: InputObject, more: Fields, stored?: string, onError = fail): OrderDraft[] => {
     // A file may hold a failure point as it is, or under that name beside a trace.
     const isBare =
       title && (mode === "mapping" || mode === "coverage") && !("failure_point" in fields || "trace" in fields);
@@ -82,11 +83,14 @@ export async function diagnoseOrders(
       ];
     } catch (error) {
       if (!(error instanceof AssizeError)) throw error;
-      fail(new AssizeError("bad_input", [title, error.message].filter(Boolean).join(": ")));
+      onError(new AssizeError("bad_input", [title, error.message].filter(Boolean).join(": ")));
       return [];
     }
   };
   if (sources.length === 0) return inputs.flatMap((input) => draft(input, {}));
+  // A fault in the input is told below, once for each trace.
+  const early = (stored: string) => inputs.flatMap((input) => draft(input, {}, stored, () => {}))[0];
+  const traces = await resolveTraces(session, sources, mode === "quality" ? undefined : headStart?.(early));
   if (mode === "quality") {
     const support_traces = await Promise.all(traces.map((trace) => flattened(session, spec.hiding, trace)));
     return inputs.flatMap((input) => draft(input, { support_traces }));
@@ -122,7 +126,11 @@ export function tracesOf({ traces, problems }: TraceFile): Trace[] {
  * The traces that some sources name, in the order given. A string among them is the id of a stored conversation:
  * one that was named, or a file in a format that only Assize's own readers know, which is imported first.
  */
-async function resolveTraces(session: Session, sources: readonly string[]): Promise<(Trace | string)[]> {
+async function resolveTraces(
+  session: Session,
+  sources: readonly string[],
+  onStored: ImportOptions["onStored"],
+): Promise<(Trace | string)[]> {
   const found: (Trace | string)[][] = [];
   for (const source of sources) {
     const files = existsSync(source) ? readTraceFiles(source).filter((read) => !isCompanion(read, source)) : [];
@@ -131,7 +139,7 @@ async function resolveTraces(session: Session, sources: readonly string[]): Prom
     // A source with conversations and no traces goes to the readers whole, since they know what lies beside those.
     const whole = files.every(({ traces }) => traces.length === 0) && (conversations.length > 0 || files.length === 0);
     if (!whole) found.push((parts.get(false) ?? []).flatMap(tracesOf));
-    found.push(await resolveSources(session, whole ? [source] : conversations.map(({ file }) => file)));
+    found.push(await resolveSources(session, whole ? [source] : conversations.map(({ file }) => file), onStored));
   }
   return found.flat();
 }

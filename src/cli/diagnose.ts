@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { writePrivateFile } from "../adapters/private-files.ts";
+import type { HeadStart, OrderDraft } from "../app/run-by-hand.ts";
 import { whyUnreadable } from "../config/files.ts";
 import { judgeFiles } from "../config/judges.ts";
 import { AssizeError } from "../core/errors.ts";
@@ -87,17 +88,28 @@ async function diagnose(session: ModelSession, sources: readonly string[], flags
   const taxonomy = readTaxonomy(judgeFiles(), flags.taxonomy, flags.allowReviewRequired);
   const options = taxonomyOptionsOf(flags.mode === "default" ? "selection" : (flags.mode as ModeName), taxonomy, flags);
   const spec = session.specOf({ name: "taxonomy", type: "taxonomy", options });
-  const drafts = await diagnoseOrders(session, spec, sources, flags.input);
-  if (drafts.length === 0) return;
-  if (flags.dryRun) return printEstimate(session, drafts);
+  let drafts: OrderDraft[] = [];
+  if (flags.dryRun) {
+    drafts = await diagnoseOrders(session, spec, sources, flags.input);
+    return drafts.length > 0 ? printEstimate(session, drafts) : undefined;
+  }
   // A file that cannot be written is found out before anything is paid for.
-  if (flags.output) write(flags.output, "", "a");
+  const tryOutput = () => flags.output && write(flags.output, "", "a");
+  async function findDrafts(headStart: HeadStart): Promise<OrderDraft[]> {
+    drafts = await diagnoseOrders(session, spec, sources, flags.input, (draftOf) => (records) => {
+      tryOutput();
+      return headStart(draftOf)(records);
+    });
+    if (drafts.length > 0) tryOutput();
+    return drafts;
+  }
 
   const runs: RunRecord[] = [];
-  for await (const run of makeRuns(session, drafts)) {
+  for await (const run of makeRuns(session, findDrafts)) {
     runs.push(run);
     if (!session.json) printRun(session, run);
   }
+  if (drafts.length === 0) return;
   const judge = Object.values(spec.plan)[0]?.evaluator;
   const envelope = {
     schema_version: 2,

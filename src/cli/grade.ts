@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError } from "commander";
 import { documentOrder } from "../app/documents.ts";
-import type { OrderDraft } from "../app/run-by-hand.ts";
+import type { HeadStart, OrderDraft } from "../app/run-by-hand.ts";
 import { readYaml } from "../config/files.ts";
 import { AssizeError } from "../core/errors.ts";
 import type { RunSpec } from "../core/run/spec.ts";
@@ -78,8 +78,8 @@ async function grade(
   }
   const options = { rubric, replies: flags.each ? "each" : "last" };
   const spec = session.specOf({ name: "rubric", type: "rubric", options });
-  const drafts = await ordersFor(session, spec, sources);
-  if (flags.dryRun) return printEstimate(session, drafts);
+  const drafts = (headStart?: HeadStart) => ordersFor(session, spec, sources, headStart);
+  if (flags.dryRun) return printEstimate(session, await drafts());
   const grades: GradeFrame[][] = [];
   for await (const run of makeRuns(session, drafts)) {
     grades.push(gradesOf(run));
@@ -100,7 +100,12 @@ async function grade(
   ]);
 }
 
-async function ordersFor(session: Session, spec: RunSpec, sources: readonly string[]): Promise<OrderDraft[]> {
+async function ordersFor(
+  session: Session,
+  spec: RunSpec,
+  sources: readonly string[],
+  headStart?: HeadStart,
+): Promise<OrderDraft[]> {
   const drafts: OrderDraft[] = [];
   const conversations: string[] = [];
   for (const source of sources) {
@@ -113,5 +118,7 @@ async function ordersFor(session: Session, spec: RunSpec, sources: readonly stri
       fail(error);
     }
   }
-  return [...drafts, ...(await resolveSources(session, conversations)).map((conversation) => ({ conversation, spec }))];
+  const draftOf = (conversation: string) => ({ conversation, spec });
+  const ids = await resolveSources(session, conversations, headStart?.(draftOf));
+  return [...drafts, ...ids.map(draftOf)];
 }

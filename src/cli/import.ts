@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { missingRounds } from "../app/conversations.ts";
-import { importPaths } from "../app/land-rounds.ts";
+import { importPaths } from "../app/import-paths.ts";
 import type { Assize } from "../app/open.ts";
 import { sumOf } from "../core/collections.ts";
 import type { ConversationRecord } from "../core/conversation/chain.ts";

@@ -1,8 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
+import { buildAndPrices } from "../app/build.ts";
 import { hasTargets, regrouperOf, regroupOrder } from "../app/regroup.ts";
-import type { OrderDraft } from "../app/run-by-hand.ts";
+import type { HeadStart, OrderDraft } from "../app/run-by-hand.ts";
 import { findRun, findStoredRun } from "../app/runs.ts";
 import type { RunChoices } from "../app/specs.ts";
 import { readGoals } from "../config/judges.ts";
@@ -145,27 +146,37 @@ async function judge(session: Session, sources: readonly string[], options: Opti
     prices: pricing ? readPrices(pricing) : undefined,
   });
   const labels = options.labels === undefined ? undefined : labelsOf(asked, options.labels);
-  const conversations = await resolveSources(session, sources);
   const references = options.dryRun ? options.reference?.filter(isLocalFile) : options.reference;
   const spec = references ? await saveReferences(session, asked, references) : asked;
-  const drafts = conversations.map((conversation) => ({ conversation, round, spec }));
+  const draftOf = (conversation: string) => ({ conversation, round, spec });
+  let drafts: OrderDraft[] = [];
+  async function findDrafts(headStart?: HeadStart): Promise<OrderDraft[]> {
+    drafts = (await resolveSources(session, sources, headStart?.(draftOf))).map(draftOf);
+    return drafts;
+  }
   if (options.dryRun) {
     if (labels) warn("Not counted: --labels, which adds one short call to each run.");
-    return printEstimate(session, drafts);
+    return printEstimate(session, await findDrafts());
   }
   const ranked: RankingRow[] = [];
   // The table has no place for the person's own goals.
-  const tableOnly = conversations.length > 1 && !options.full && !labels;
-  for await (const run of makeRuns(session, drafts)) {
+  const isTable = () => drafts.length > 1 && !options.full && !labels;
+  // Rules would only say the same again, so to judge a folder is to resume one command that never ends.
+  const keepsRuns = isByRules(spec) && !labels && sources.some(isFolder);
+  const commandId = keepsRuns ? buildAndPrices(session.assize) : session.commandId;
+  for await (const run of makeRuns({ ...session, commandId }, findDrafts)) {
     const judged = session.json ? undefined : JudgedRun.of(run);
-    if (judged && tableOnly) applyFailUnder(run, options);
+    if (judged && isTable()) applyFailUnder(run, options);
     else report(session, labels && hasTargets(run) ? await regroup(session, run, labels) : run, options);
     if (judged) ranked.push(rankingRowOf(judged));
   }
-  if (ranked.length > (tableOnly ? 0 : 1))
+  if (ranked.length > (isTable() ? 0 : 1))
     session.print(undefined, (terminal) => sectionsText(rankingView(ranked), terminal));
   if (ranked.length > 0) await offerModel(session, drafts);
 }
+
+const isByRules = (spec: RunSpec): boolean => evaluatorsOf(spec).every(({ kind }) => kind === "rules");
+const isFolder = (source: string): boolean => existsSync(source) && statSync(source).isDirectory();
 
 async function regroupStored(session: Session, sources: readonly string[], number: number, options: Options) {
   if (options.labels === undefined) throw new AssizeError("bad_usage", "--regroup needs --labels, with your goals.");
@@ -188,7 +199,7 @@ async function show(session: Session, sources: readonly string[], number: number
 
 /** After runs that no model had a part in, says how to have one make them. */
 async function offerModel(session: Session, drafts: readonly OrderDraft[]): Promise<void> {
-  if (drafts.some(({ spec }) => evaluatorsOf(spec).some(({ kind }) => kind !== "rules"))) return;
+  if (!drafts.every(({ spec }) => isByRules(spec))) return;
   const { specs } = session.assize;
   function draftsBy(evaluator: string): OrderDraft[] {
     const { plan } = specs.resolve(specs.named(), { evaluator });

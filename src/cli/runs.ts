@@ -1,5 +1,5 @@
 import { isIPv6 } from "node:net";
-import { type OrderDraft, type RunProgress, runByHand } from "../app/run-by-hand.ts";
+import { type Drafts, type RunProgress, runByHand } from "../app/run-by-hand.ts";
 import { spaceEntered } from "../app/spaces.ts";
 import { AssizeError } from "../core/errors.ts";
 import { compactText, durationText } from "../core/format.ts";
@@ -15,7 +15,7 @@ import type { Session } from "./session.ts";
 /** Makes runs with live progress, and gives each as it closes. A failed stage is told on stderr and in the exit code. */
 export async function* makeRuns(
   { assize, signal, commandId }: Session,
-  drafts: readonly OrderDraft[],
+  drafts: Drafts,
   onError: (error: AssizeError) => void = fail,
 ): AsyncGenerator<RunRecord> {
   const line = new ProgressLine(assize.config.judge.progress);
@@ -76,8 +76,10 @@ class ProgressLine {
   constructor(private readonly everyMs: number) {}
 
   /** Shows how far the runs have come. */
-  show({ runs, closed, asked, ended, batched, tokens }: RunProgress): void {
+  async show(progress: () => Promise<RunProgress>): Promise<void> {
     const now = Date.now();
+    if (!process.stderr.isTTY && !(this.everyMs > 0 && now - this.#written >= this.everyMs)) return;
+    const { runs, closed, asked, ended, batched, tokens } = await progress();
     const parts = [
       runs > 1 && `${closed}/${runs} runs`,
       `${ended}/${asked} calls`,
@@ -87,10 +89,8 @@ class ProgressLine {
     ];
     const line = `Judging: ${parts.filter(Boolean).join(" · ")}`;
     if (process.stderr.isTTY) process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
-    else if (this.everyMs > 0 && now - this.#written >= this.everyMs) {
-      process.stderr.write(`${line}\n`);
-      this.#written = now;
-    }
+    else process.stderr.write(`${line}\n`);
+    this.#written = now;
   }
 
   /** Makes way for a result. */

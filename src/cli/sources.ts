@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { findConversation } from "../app/conversations.ts";
-import { importPaths } from "../app/land-rounds.ts";
+import { type ImportOptions, importPaths } from "../app/import-paths.ts";
 import { distinct } from "../core/collections.ts";
 import { AssizeError } from "../core/errors.ts";
 import { isDocumentId } from "../core/run/run.ts";
@@ -8,14 +8,21 @@ import { counted } from "../core/text.ts";
 import { fail, reportProblem } from "./fail.ts";
 import type { Session } from "./session.ts";
 
-/** The conversations that some sources name. Files and folders are imported first. A bad source loses no other. */
-export async function resolveSources(session: Session, sources: readonly string[]): Promise<string[]> {
+/**
+ * The conversations that some sources name. Files and folders are imported, and `onStored` is told of their conversations
+ * meanwhile. A bad source loses no other.
+ */
+export async function resolveSources(
+  { assize, signal }: Session,
+  sources: readonly string[],
+  onStored?: ImportOptions["onStored"],
+): Promise<string[]> {
   const paths = sources.filter((source) => existsSync(source));
-  const ids = (await importPaths(session.assize, paths, { signal: session.signal, onProblem: reportProblem })).map(
+  const ids = (await importPaths(assize, paths, { signal, onStored, onProblem: reportProblem })).map(
     ({ record }) => record.id,
   );
   for (const name of sources.filter((source) => !paths.includes(source))) {
-    await findConversation(session.assize, name).then(({ id }) => ids.push(id), fail);
+    await findConversation(assize, name).then(({ id }) => ids.push(id), fail);
   }
   return distinct(ids);
 }

@@ -40,11 +40,13 @@ export async function startCoordinator(services: Services, scope?: KeyScope): Pr
     await bus.subscribe({
       topic: "run-requests",
       scope,
+      givesWay: true,
       handle: consume(services, TOPICS["run-requests"], onRunRequests),
     }),
     await bus.subscribe({
       topic: "stage-results",
       scope,
+      givesWay: true,
       handle: consume(services, TOPICS["stage-results"], onStageResults),
     }),
     watchTimers(services, { deadline: onDeadline, call: onCallsDue, deferral: onDeferralsDue }, scope),

@@ -30,12 +30,17 @@ type Joined = Pick<Overlap, "steps" | "moved">;
 const nameOf = (id: string): string => id.replace(/@[\da-f]{8}$/, "");
 
 /** Reads files and folders, with each conversation under its own id. */
-export async function* readSettled(paths: readonly string[], store?: Tables): AsyncGenerator<Found | Problem> {
+export function readSettled(paths: readonly string[], store?: Tables): AsyncGenerator<Found | Problem> {
+  return settleAll(readPaths(paths), store);
+}
+
+/** Puts each conversation that is read under its own id. One with no rounds has that already. */
+export async function* settleAll(all: AsyncIterable<Found | Problem>, store?: Tables): AsyncGenerator<Found | Problem> {
   const identities = new Identities(store);
   const read = new Set<string>();
   const stepless: Found[] = [];
-  for await (const found of readPaths(paths)) {
-    if (found.type === "problem") yield found;
+  for await (const found of all) {
+    if (found.type === "problem" || found.rounds.length === 0) yield found;
     else if (found.rounds.every(isStepless)) stepless.push(found);
     else {
       const settled = await identities.settle(found);
@@ -54,7 +59,7 @@ export async function* readSettled(paths: readonly string[], store?: Tables): As
 }
 
 /** Whether a round adds and takes out nothing, and does not say that others come before it. */
-function isStepless({ steps, removed = [], round = 1 }: Round): boolean {
+export function isStepless({ steps, removed = [], round = 1 }: Round): boolean {
   return steps.length + removed.length === 0 && round === 1;
 }
 

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { closeSync, openSync, readSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 
@@ -56,5 +57,21 @@ export function* readLines(path: string, from: FilePosition = START): Generator<
     if (length > 0) yield finish(Buffer.alloc(0), false);
   } finally {
     closeSync(file);
+  }
+}
+
+/** The digest of a file's bytes, or nothing if it cannot be read. */
+export function contentDigest(path: string): string | undefined {
+  let file: number | undefined;
+  try {
+    file = openSync(path, "r");
+    const [hash, buffer] = [createHash("sha256"), Buffer.allocUnsafe(2 * FIRST_CHUNK_BYTES)];
+    for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer))
+      hash.update(buffer.subarray(0, size));
+    return hash.digest("hex");
+  } catch {
+    return undefined;
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
 }

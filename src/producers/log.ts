@@ -47,14 +47,18 @@ export function isLogReader(reader: Reader): reader is LogReader {
 
 /** The reader of a log format. It holds one family of files at a time. */
 export function logReader(format: LogFormat): LogReader {
+  function families(files: readonly InputFile[]): LogFile[][] {
+    const known = files.flatMap((file) => {
+      const head = format.headOf(file);
+      return head ? [{ file, head }] : [];
+    });
+    return [...familiesOf(known).values()];
+  }
   return {
     ...format,
+    groups: (files) => families(files).map((family) => family.map(({ file }) => file)),
     *read(files) {
-      const known = files.flatMap((file) => {
-        const head = format.headOf(file);
-        return head ? [{ file, head }] : [];
-      });
-      for (const family of familiesOf(known).values()) {
+      for (const family of families(files)) {
         if (!withinLimit(family)) continue;
         const log = format.start();
         for (const { file } of family) {

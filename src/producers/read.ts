@@ -8,14 +8,23 @@ import { FOLDER_READERS } from "./readers.ts";
 import { passedOver, readerOf } from "./recognise.ts";
 import { jsonFilesUnder } from "./walk.ts";
 
+/** Decides how a reader's files are read. `read` gives what some of them hold, with all that is wrong with them. */
+export type ReadFiles = (
+  reader: Reader,
+  files: readonly InputFile[],
+  read: (some: readonly InputFile[]) => AsyncGenerator<Found | Problem>,
+) => AsyncGenerator<Found | Problem>;
+
 /** Reads files and folders in any supported format, a conversation at a time. */
-export async function* readPaths(paths: readonly string[]): AsyncGenerator<Found | Problem> {
+export async function* readPaths(
+  paths: readonly string[],
+  readFiles: ReadFiles = (_reader, files, read) => read(files),
+): AsyncGenerator<Found | Problem> {
   const survey = new InputFiles();
   for (const path of paths) survey.add(path);
   survey.addRelatives();
   const { problems } = survey;
-  const failed = (): boolean => problems.some(({ severity }) => severity === "error");
-  let heard = failed();
+  let heard = problems.some(({ severity }) => severity === "error");
   yield* problems.splice(0);
 
   for (const [folder, reader] of survey.folders) {
@@ -23,15 +32,19 @@ export async function* readPaths(paths: readonly string[]): AsyncGenerator<Found
     yield* reader.read(folder);
   }
   for (const [reader, own] of groupBy(survey.files, ({ reader }) => reader)) {
-    const files = own.map(({ file }) => file);
-    for await (const found of reader.read(files.sort((a, b) => (a.path < b.path ? -1 : 1)))) {
-      heard = true;
+    async function* read(some: readonly InputFile[]): AsyncGenerator<Found | Problem> {
+      for await (const found of reader.read(some)) {
+        yield* problems.splice(0);
+        yield found;
+      }
       yield* problems.splice(0);
+    }
+    const files = own.map(({ file }) => file).sort((a, b) => (a.path < b.path ? -1 : 1));
+    for await (const found of readFiles(reader, files, read)) {
+      heard ||= found.type !== "problem" || found.severity === "error";
       yield found;
     }
   }
-  heard ||= failed();
-  yield* problems.splice(0);
   if (!heard && paths.length > 0) yield problemAt(paths.join(", "), undefined, "no conversation was found");
 }
 

@@ -64,6 +64,10 @@ export interface Reader {
   recognises(value: unknown): boolean;
   /** Given every file of its format in path order, so that a conversation may span files. */
   read(files: readonly InputFile[]): Iterable<Found> | AsyncIterable<Found>;
+  /** Its files in groups that `read` can be given one after another, to the same effect. By default all are one. */
+  groups?(files: readonly InputFile[]): InputFile[][];
+  /** The paths that `read` may open beside a file that it is given. An import that is not told misses a change in them. */
+  sideFiles?(path: string): string[];
   /** Other files that may hold part of the conversations that were asked for by these. */
   relatives?(files: readonly InputFile[]): string[];
   /** Whether a path is of a file that is kept beside this format's and is no conversation, and so needs no warning. */

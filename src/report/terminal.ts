@@ -1,6 +1,7 @@
 import { stripVTControlCharacters, styleText } from "node:util";
+import { wrapAnsi } from "fast-wrap-ansi";
 import stringWidth from "string-width";
-import wrapAnsi from "wrap-ansi";
+import { sumOf } from "../core/collections.ts";
 import { suggestingIn } from "../core/spaces.ts";
 import type { Column } from "../core/view.ts";
 
@@ -24,6 +25,9 @@ export function jsonLine(document: unknown): string {
     (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
   );
 }
+
+/** Word by word, since one character outside ASCII makes all of a text a hundred times slower to measure. */
+const widthOf = (text: string): number => sumOf(text.split(" "), (word) => stringWidth(word) + 1) - 1;
 
 /** Lays text out for one terminal. Whatever comes from a conversation or an evaluator must be `plain` first. */
 export class Terminal {
@@ -53,23 +57,21 @@ export class Terminal {
 
   /** A paragraph after a lead-in, such as an indent or a label, with its later lines hanging under its first. */
   wrap(text: string, lead = ""): string[] {
-    const indent = stringWidth(lead);
+    const indent = widthOf(lead);
     const lines = wrapAnsi(text, Math.max(this.width - indent, 10), { hard: true }).split("\n");
     return lines.map((line, index) => (index === 0 ? lead : " ".repeat(indent)) + line);
   }
 
   /** Plain text cut to so many columns. */
   fit(text: string, width: number): string {
-    if (stringWidth(text) <= width) return text;
+    if (widthOf(text) <= width) return text;
     return `${wrapAnsi(text.slice(0, width * 4), width - 1, { hard: true, wordWrap: false }).split("\n")[0]}…`;
   }
 
   /** Rows under their titles, in aligned columns. */
   table(columns: readonly Column[], rows: readonly (readonly string[])[], indent = ""): string[] {
     const all = [columns.map(({ title }) => this.paint("dim", title)), ...rows];
-    const natural = columns.map((_, index) =>
-      all.reduce((most, row) => Math.max(most, stringWidth(row[index] ?? "")), 0),
-    );
+    const natural = columns.map((_, index) => all.reduce((most, row) => Math.max(most, widthOf(row[index] ?? "")), 0));
     let over = natural.reduce((sum, width) => sum + width + 2, indent.length - 2) - this.width;
     const widths = natural.map((width, index) => {
       const cut = columns[index]?.shrink ? Math.max(0, Math.min(over, width - 12)) : 0;
@@ -79,7 +81,7 @@ export class Terminal {
     const cell = (text: string, index: number): string => {
       const width = widths[index] ?? 0;
       const fitted = this.fit(text, width);
-      const padding = " ".repeat(Math.max(0, width - stringWidth(fitted)));
+      const padding = " ".repeat(Math.max(0, width - widthOf(fitted)));
       return columns[index]?.align === "right" ? padding + fitted : fitted + padding;
     };
     return all.map((row) => (indent + row.map(cell).join("  ")).trimEnd());

@@ -37,6 +37,22 @@ export function whereIn<DB, Table extends keyof DB, Row>(
 /** What some rows hold as JSON. */
 export const bodiesOf = <T>(rows: readonly { body: string }[]): T[] => rows.map(({ body }) => JSON.parse(body));
 
+/**
+ * The first rows of a query, of those whose scope is among some. A command's scope names all its runs, which makes a long
+ * statement, so that is used only where the work of others is in the way.
+ */
+export async function firstInScope<Row extends { scope: string | null }>(
+  scope: readonly string[] | undefined,
+  limit: number,
+  read: (among?: string[]) => Promise<Row[]>,
+): Promise<Row[]> {
+  const first = await read();
+  if (!scope || first.length === 0) return first;
+  const wanted = new Set<string | null>(scope);
+  const own = first.filter((row) => wanted.has(row.scope));
+  return own.length === first.length || first.length < limit ? own : (await inBatches(scope, read)).slice(0, limit);
+}
+
 /** Inserts rows. One whose key is taken is an error. */
 export async function insert<Table extends keyof Schema>(db: Db, table: Table, rows: Rows<Table>): Promise<void> {
   await inBatches(rows, (batch) => inserting(db, table, batch).execute());

@@ -26,6 +26,7 @@ import { alerts } from "./migrations/0022-alerts.ts";
 import { listings, listingTerms } from "./migrations/0023-listings.ts";
 import { failedRuns } from "./migrations/0024-failed-runs.ts";
 import { earlierLabels, labels } from "./migrations/0025-labels.ts";
+import { memos } from "./migrations/0026-memos.ts";
 import type { Db } from "./schema.ts";
 
 /**
@@ -62,6 +63,7 @@ const MIGRATIONS: Record<string, (types: ColumnTypes) => Statement[]> = {
   "0024-failed-runs": failedRuns,
   "0025-labels": labels,
   "0025-labels-earlier": earlierLabels,
+  "0026-memos": memos,
 };
 
 /**

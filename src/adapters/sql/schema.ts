@@ -40,6 +40,7 @@ export interface Schema extends AnalyticsSchema, ListingSchema, PatternSchema {
   paid_calls: { call: string; step: string };
   receipts: { id: string; landed: number; refusal: JsonText | null; created_at: Time };
   orders: { id: string; conversation: string; deferred_by: string | null; deferred_at: Time | null; body: JsonText };
+  memos: { key: string; digest: string; body: string };
   command_runs: { command: string; key: string; conversation: string; run: string };
   budgets: { id: string; body: JsonText };
   runs: {
@@ -151,6 +152,7 @@ export const BELONGS_TO: Record<keyof Schema, "space" | "installation"> = {
   receipts: "space",
   standings: "space",
   cursors: "space",
+  memos: "space",
   inbox: "space",
   orders: "space",
   command_runs: "space",

@@ -28,6 +28,7 @@ import { budgets, evaluators } from "./tables/evaluators.ts";
 import { exportQueue } from "./tables/exports.ts";
 import { inbox } from "./tables/inbox.ts";
 import { labels } from "./tables/labels.ts";
+import { memos } from "./tables/memos.ts";
 import { batches } from "./tables/model-batches.ts";
 import { commandRuns, orders } from "./tables/orders.ts";
 import { outbox } from "./tables/outbox.ts";
@@ -68,6 +69,7 @@ function tablesOf(
     audit: audit(db),
     evaluators: evaluators(db),
     cursors: cursors(db),
+    memos: memos(db),
     processes: processes(db),
     budgets: budgets(db),
     timers: timers(db),

@@ -38,10 +38,13 @@ export function lockTotals(tx: Transaction): Promise<void> {
   return tx.lock("tally", ["all"]);
 }
 
-/** Counts the oldest changes that wait, and resolves to their ids. A conversation that cannot be counted holds up no other. */
-export async function countNextChanges(services: Counting & Pick<Services, "store" | "log">): Promise<number[]> {
+/** Counts the oldest changes that wait, or those of some conversations, and resolves to their ids. A conversation that cannot be counted holds up no other. */
+export async function countNextChanges(
+  services: Counting & Pick<Services, "store" | "log">,
+  which: { limit: number } | { of: readonly string[] } = { limit: CHANGE_BATCH },
+): Promise<number[]> {
   const { store, log } = services;
-  const waiting = await store.totals.changes({ limit: CHANGE_BATCH });
+  const waiting = await store.totals.changes(which);
   await isolatingFaults(
     distinct(waiting.map(({ conversation }) => conversation)),
     (ids) => store.transaction((tx) => countChangesOf(tx, services, ids)),

@@ -142,7 +142,8 @@ export class Worker {
         this.#flights.delete(flight);
         lane.inFlight--;
         lane.share.ended(call.flow);
-        this.#storing.wake();
+        if (this.#flights.size > 0 || this.#isStuck) this.#storing.wake();
+        else this.#storing.hurry();
         lane.subscription?.wake();
       });
     const flight = { call, abort, landed };

@@ -19,6 +19,8 @@ export interface Subscriber {
   scope?: KeyScope;
   /** Pieces of work that it leaves to other processes. A broker cannot pass over a message, and ignores this. */
   except?(): readonly string[];
+  /** Its batches share a process with calls that are under way, so a bus without a broker keeps them small and lets those go first. */
+  givesWay?: boolean;
   /** How many messages it can take now. While that is none, the topic waits. */
   room?(): number;
   /**

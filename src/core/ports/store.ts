@@ -18,6 +18,7 @@ import type { Exports } from "./exports.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Labels } from "./labels.ts";
 import type { Listings } from "./listings.ts";
+import type { Memos } from "./memos.ts";
 import type { Attention, Budgets, Cursors, Deferral, Processes } from "./operations.ts";
 import type { PatternFigures, Patterns } from "./patterns.ts";
 import type { Spaces } from "./spaces.ts";
@@ -44,6 +45,7 @@ export interface Tables {
   timers: Timers;
   inbox: Inbox;
   cursors: Cursors;
+  memos: Memos;
   processes: Processes;
   outbox: Outbox;
   deadLetters: DeadLetters;

@@ -120,7 +120,7 @@ async function connect(
     return refusal(error.status, fault, error.headers);
   };
   const refusalIn = ({ status, body }: BatchReply): EvaluatorError | undefined => {
-    const fault = z.object({ error: Fault }).safeParse(body).data?.error;
+    const fault = Fault.safeParse(Object(body).error).data;
     if (status >= 300) return refusal(status, fault ?? { message: "" });
     // A response that failed, or a gateway whose model did, has its error inside a success.
     if (!fault?.message) return undefined;

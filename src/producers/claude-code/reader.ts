@@ -27,6 +27,7 @@ export const claudeCode = logReader({
   start: () => new SessionLog(),
   relatives: (files) =>
     [...groupBy(files, ({ path }) => dirname(path))].flatMap(([folder, own]) => agentFilesOf(folder, own)),
+  sideFiles: (path) => (agentOf(path) ? [sidecarOf(path)] : []),
   keepsBeside: (path) =>
     /(\.meta\.json|sessions-index\.json|[\\/](workflows|tool-results)[\\/].*)$/.test(path) ||
     (path.endsWith(".jsonl") &&
@@ -75,6 +76,8 @@ function agentOf(path: string): string | undefined {
   return idOf(/^agent-(.+?)(?<!\.meta)\.jsonl?$/i.exec(basename(path))?.[1]);
 }
 
+const sidecarOf = (path: string): string => path.replace(/\.\w+$/, ".meta.json");
+
 /** Hands each record to the transcript of the session that it names. */
 class SessionLog implements Log {
   readonly #transcripts = new Map<string, Transcript>();
@@ -84,7 +87,7 @@ class SessionLog implements Log {
     const source: SourceFile = {
       agent,
       workflow: /[\\/]workflows[\\/]([^\\/]+)[\\/][^\\/]+$/.exec(path)?.[1],
-      sidecar: () => (agent && peekAt(path.replace(/\.\w+$/, ".meta.json"), fieldsOf)) || {},
+      sidecar: () => (agent && peekAt(sidecarOf(path), fieldsOf)) || {},
     };
     let current: Transcript | undefined;
     return (record, line) => {

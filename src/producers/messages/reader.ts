@@ -32,6 +32,7 @@ export const messageLists: Reader = {
   name: "messages (OpenAI, Anthropic, Gemini, LangChain, ShareGPT)",
   recognises: (value) =>
     recordsIn(value).some((record) => isMessage(asMessage(record)) || listIn(record) !== undefined),
+  groups: (files) => files.map((file) => [file]),
   *read(files) {
     for (const file of files) {
       const ids = new DerivedIds(file);

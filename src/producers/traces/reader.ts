@@ -14,6 +14,7 @@ export const flatTraces: Reader = {
   recognises: (value) =>
     EVENTS.includes(fieldsOf(value).event) ||
     [value, ...itemsOf(fieldsOf(value).traces)].filter(isObject).some((record) => recordTrace(record, "", 0)),
+  groups: (files) => files.map((file) => [file]),
   *read(files) {
     for (const file of files)
       for (const trace of tracesIn(file).map(withoutGroundTruth))

@@ -26,16 +26,21 @@ export interface TrajectoryFormat extends Pick<Reader, "name" | "keepsBeside"> {
   convert(record: Fields, file: InputFile): Trajectory;
 }
 
+/** ATIF goes on in `trajectory.cont-1.json`, which path order puts before `trajectory.json`. */
+function inOrder(files: readonly InputFile[]): InputFile[] {
+  const part = ({ path }: InputFile): number => Number(/\.cont-(\d+)\.\w+$/.exec(path)?.[1] ?? 0);
+  return files.toSorted((a, b) => part(a) - part(b));
+}
+
 /** The reader of a benchmark's format. */
 export function trajectoryReader({ format, recognises, convert, ...about }: TrajectoryFormat): Reader {
   const isRun = (value: unknown): value is Fields => isObject(value) && recognises(value);
   return {
     ...about,
     recognises: isRun,
+    groups: (files) => inOrder(files).map((file) => [file]),
     *read(files) {
-      // ATIF goes on in `trajectory.cont-1.json`, which path order puts before `trajectory.json`.
-      const part = ({ path }: InputFile): number => Number(/\.cont-(\d+)\.\w+$/.exec(path)?.[1] ?? 0);
-      for (const file of files.toSorted((a, b) => part(a) - part(b))) {
+      for (const file of inOrder(files)) {
         for (const { value, line } of file.entries()) {
           if (!isRun(value)) {
             file.report(line, `not a ${about.name} record, as others in this file are`);

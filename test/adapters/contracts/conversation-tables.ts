@@ -96,6 +96,15 @@ export function conversationTables(open) {
     expect(await receipts.collect([refused.id, "old"], NOW)).toEqual([]);
   });
 
+  it("keeps the latest memo of each key, in its own space", async () => {
+    const store = await open();
+    const memo = (digest) => ({ key: "k", digest, value: { ids: [digest] } });
+    await store.memos.save([memo("first")]);
+    await store.memos.save([memo("second")]);
+    expect([...(await store.memos.get(["k", "other"]))]).toEqual([["k", memo("second")]]);
+    expect((await store.in("other").memos.get(["k"])).size).toBe(0);
+  });
+
   it("keeps each watcher's latest cursors", async () => {
     const { cursors } = await open();
     const cursor = (offset) => ({ key: "file", offset, digest: "d", history: 0, stamp: "s" });

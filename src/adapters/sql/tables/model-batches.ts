@@ -22,8 +22,10 @@ function stateOf(request: BatchRequest) {
 /** The `batch_requests` and `batches` tables. */
 export function batches(db: Db): Batches {
   const all = db.selectFrom("batch_requests");
-  const due = <Row>({ now, runs }: DueRequests, read: (some: typeof all) => Promise<Row[]>): Promise<Row[]> => {
+  const due = async <Row>({ now, runs }: DueRequests, read: (some: typeof all) => Promise<Row[]>): Promise<Row[]> => {
     const waiting = all.where(sql<boolean>`state = 'waiting'`).where("due_at", "<=", now);
+    // Most commands have no such request, and their runs would make a long statement.
+    if (runs && !(await waiting.select("id").limit(1).executeTakeFirst())) return [];
     return runs ? inBatches(runs, (some) => read(waiting.where("run", "in", some))) : read(waiting);
   };
   const requests: Batches["requests"] = async (ids) => (await whereIn(all.select("body"), "id", ids)).map(fromRow);

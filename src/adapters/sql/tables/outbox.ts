@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Outbox } from "../../../core/ports/store.ts";
 import { addressed, topicIn } from "../../../core/spaces.ts";
-import { insert, whereIn } from "../batches.ts";
+import { firstInScope, insert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 /** The `outbox` table, which a bus reads for all spaces. `onSent` hears of each topic that is written to. */
@@ -30,8 +30,10 @@ export function outbox(db: Db, space: string, onSent: (topic: string) => void): 
         .$if(except.length > 0, (query) => query.where((eb) => eb("scope", "is", null).or("scope", "not in", except)))
         .orderBy("id")
         .limit(limit);
-      const rows = await (scope ? whereIn(oldest, "scope", scope) : oldest.execute());
-      return rows.slice(0, limit).map(({ id, key, value, headers }) => ({
+      const rows = await firstInScope(scope, limit, (among) =>
+        (among ? oldest.where("scope", "in", among) : oldest).execute(),
+      );
+      return rows.map(({ id, key, value, headers }) => ({
         id,
         topic,
         key,

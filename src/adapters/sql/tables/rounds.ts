@@ -17,7 +17,10 @@ export function rounds(db: Db): Rounds {
       const query = of(conversation).select(["number", "body"]).where("number", "<=", through).orderBy("number");
       const found: Awaited<ReturnType<Rounds["between"]>> = [];
       for (let last: number | undefined = after; last !== undefined; ) {
-        const rows: { number: number; body: string }[] = await query.where("number", ">", last).limit(PAGE).execute();
+        const rows: { number: number; body: string }[] = await query
+          .where("number", ">", last)
+          .limit(sql.lit(PAGE))
+          .execute();
         for (const { number, body } of rows)
           found.push({ conversation, number, round: JSON.parse(body), bytes: body.length });
         last = rows[PAGE - 1]?.number;

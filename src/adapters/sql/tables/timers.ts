@@ -1,6 +1,6 @@
 import { groupBy } from "../../../core/collections.ts";
 import type { TimerKind, Timers } from "../../../core/ports/store.ts";
-import { upsert, whereIn } from "../batches.ts";
+import { firstInScope, upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 const BATCH = 200;
@@ -30,7 +30,9 @@ export function timers(db: Db): Timers {
         .where("due_at", "<=", now)
         .orderBy("due_at")
         .limit(BATCH);
-      const rows = await (scope ? whereIn(due, "scope", scope) : due.execute());
+      const rows = await firstInScope(scope, BATCH, (among) =>
+        (among ? due.where("scope", "in", among) : due).execute(),
+      );
       return rows.map((row) => ({
         kind: row.kind as TimerKind,
         key: row.key,
