@@ -26,6 +26,7 @@ export interface Inbox {
   ofBatch(kind: InboxKind, batch: string, ids?: readonly string[]): Promise<InboxItem[]>;
   ofBatches(kind: InboxKind, batches: readonly string[]): Promise<InboxItem[]>;
   ofConversation(kind: InboxKind, conversation: string): Promise<InboxItem[]>;
+  ofConversations(kind: InboxKind, conversations: readonly string[]): Promise<InboxItem[]>;
   remove(kind: InboxKind, batch: string, ids: readonly string[]): Promise<void>;
   /** Removes whole batches. */
   clear(kind: InboxKind, batches: readonly string[]): Promise<void>;

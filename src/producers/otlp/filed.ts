@@ -1,11 +1,13 @@
 import type { TimerHandler } from "../../consumers/timers.ts";
 import { distinct, groupBy } from "../../core/collections.ts";
+import type { Round } from "../../core/conversation/round.ts";
+import { roundMessage } from "../../core/messages.ts";
 import type { InboxItem, InboxKind } from "../../core/ports/inbox.ts";
 import type { Transaction } from "../../core/ports/store.ts";
 import { type Checkpoint, isOfCodingAgent, readTraces } from "./conversations.ts";
 import { Counts } from "./counts.ts";
 import { pack, unpack } from "./packing.ts";
-import { type Published, publishChanges } from "./publish.ts";
+import { changesOf, type Published } from "./publish.ts";
 import type { Span } from "./span.ts";
 import { withoutTranscribed } from "./transcribed.ts";
 import { treesOf } from "./tree.ts";
@@ -38,14 +40,43 @@ interface Window {
   items: Map<Span, InboxItem>;
 }
 
+/** What the readings of a batch of conversations leave to be stored together. */
+interface Writes {
+  rounds: Round[];
+  items: [InboxKind, InboxItem][];
+}
+
 /** Publishes what the spans that have been filed under conversations change. */
 export const onSpansFiled: TimerHandler = async (tx, { clock }, conversations) => {
   await tx.lock("published", conversations);
-  const itemsOf = async (kind: InboxKind) =>
-    groupBy(await tx.inbox.ofBatches(kind, conversations), ({ batch }) => batch);
-  const [filed, seals] = [await itemsOf("filed"), await itemsOf("seal")];
-  for (const id of conversations)
-    await new FiledSpans(tx, id, clock.now()).read(filed.get(id) ?? [], seals.get(id) ?? []);
+  const itemsOf = async (kind: InboxKind, ids: readonly string[]) =>
+    groupBy(await tx.inbox.ofBatches(kind, ids), ({ batch }) => batch);
+  const [filed, seals] = [await itemsOf("filed", conversations), await itemsOf("seal", conversations)];
+  const unsealed = conversations.filter((id) => !seals.has(id));
+  const lists = await itemsOf("published", unsealed);
+  // New conversations are read together. Any other may be long, and is read in its turn.
+  const fresh = await tx.inbox.ofConversations(
+    "span",
+    unsealed.filter((id) => !lists.has(id)),
+  );
+  const spans = groupBy(fresh, ({ conversation }) => conversation);
+
+  const writes: Writes = { rounds: [], items: [] };
+  for (const id of conversations) {
+    const reading = new FiledSpans(tx, id, clock.now(), writes);
+    const seal = seals.get(id);
+    if (seal && (await reading.readOpen(seal, filed.get(id) ?? []))) continue;
+    await reading.readAll(
+      spans.get(id) ?? (await tx.inbox.ofConversation("span", id)),
+      (seal ? await tx.inbox.ofBatch("published", id) : lists.get(id)) ?? [],
+    );
+  }
+  await tx.outbox.add(writes.rounds.map(roundMessage));
+  for (const [kind, own] of groupBy(writes.items, ([kind]) => kind))
+    await tx.inbox.save(
+      kind,
+      own.map(([, item]) => item),
+    );
   await tx.inbox.clear("filed", conversations);
 };
 
@@ -58,23 +89,27 @@ class FiledSpans {
     private readonly tx: Transaction,
     private readonly conversation: string,
     private readonly now: number,
+    private readonly writes: Writes,
   ) {}
 
-  async read(filed: readonly InboxItem[], stored: readonly InboxItem[]): Promise<void> {
-    const { seal, open = [] }: { seal?: Seal; open?: string[] } = Object.fromEntries(
-      stored.map(({ id, body }) => [id, JSON.parse(body)]),
-    );
-    const wasOpen = new Set(open);
-    if (seal && filed.every(({ id, body }) => body !== GROWN || wasOpen.has(id))) {
-      const items = await this.tx.inbox.ofBatches("span", distinct([...open, ...filed.map(({ id }) => id)]));
-      const own = items.filter(({ conversation }) => conversation === this.conversation);
-      if (await this.#publish(windowOf(own, seal))) return;
-    }
-    await this.#publish(windowOf(await this.tx.inbox.ofConversation("span", this.conversation)));
+  /** Reads on from the seal. Resolves to false, and has changed nothing, if what was filed bears on a sealed trace. */
+  async readOpen(stored: readonly InboxItem[], filed: readonly InboxItem[]): Promise<boolean> {
+    const { tx, conversation } = this;
+    const { seal, open } = Object.fromEntries(stored.map(({ id, body }) => [id, JSON.parse(body)])) as {
+      seal: Seal;
+      open: string[];
+    };
+    if (filed.some(({ id, body }) => body === GROWN && !open.includes(id))) return false;
+    const items = await tx.inbox.ofBatches("span", distinct([...open, ...filed.map(({ id }) => id)]));
+    const own = items.filter((item) => item.conversation === conversation);
+    return this.#publish(windowOf(own, seal), await tx.inbox.ofBatch("published", conversation, [UNSEALED]));
   }
 
-  /** Resolves to false, and has changed nothing, if the spans do not follow the seal. */
-  async #publish(window: Window): Promise<boolean> {
+  async readAll(spans: readonly InboxItem[], lists: readonly InboxItem[]): Promise<void> {
+    await this.#publish(windowOf(spans), lists);
+  }
+
+  async #publish(window: Window, lists: readonly InboxItem[]): Promise<boolean> {
     const { tx, conversation } = this;
     const { seal, items } = window;
     const spans = [...items.keys()];
@@ -83,13 +118,13 @@ class FiledSpans {
     );
     if (seal && !follow) return false;
 
-    const lists = await tx.inbox.ofBatch("published", conversation, seal && [UNSEALED]);
     const parts = lists.filter(({ id }) => id.startsWith(PART)).sort((a, b) => (a.id < b.id ? -1 : 1));
     const before: Published = [...parts, ...lists.filter(({ id }) => id === UNSEALED)].flatMap(({ body }) =>
       JSON.parse(body),
     );
     const steps = await withoutTranscribed(tx, conversation, transcript.steps);
-    const published = await publishChanges(tx, before, { v: 1, conversation, ...transcript, steps });
+    const { rounds, published } = changesOf(before, { v: 1, conversation, ...transcript, steps });
+    for (const round of rounds) this.writes.rounds.push(round);
 
     const cut = await this.#counting(seal, (counted) => cutOf(spans, counted, seal?.checkpoint));
     const counts = cut?.counts ?? new Map();
@@ -101,16 +136,16 @@ class FiledSpans {
         parts: (seal?.parts ?? 0) + 1,
       };
       const part = PART + String(next.parts).padStart(9, "0");
-      await this.#repack(window, cut.sealed, window.context);
-      await this.#save("count", counts);
-      await this.#save("seal", [["seal", next]]);
-      await this.#save("published", [[part, published.filter(([id]) => cut.steps.has(id))]]);
+      this.#repack(window, cut.sealed, window.context);
+      this.#save("count", counts);
+      this.#save("seal", [["seal", next]]);
+      this.#save("published", [[part, published.filter(([id]) => cut.steps.has(id))]]);
     }
     const open = cut?.open ?? spans;
-    await this.#repack(window, open, cut?.context ?? window.context);
-    if (cut || seal) await this.#save("seal", [["open", distinct(open.map(({ trace }) => trace))]]);
-    if (cut || published !== before || parts.length > 0)
-      await this.#save("published", [[UNSEALED, published.filter(([id]) => !cut?.steps.has(id))]]);
+    this.#repack(window, open, cut?.context ?? window.context);
+    if (cut || seal) this.#save("seal", [["open", distinct(open.map(({ trace }) => trace))]]);
+    if (cut || rounds.length > 0 || parts.length > 0)
+      this.#save("published", [[UNSEALED, published.filter(([id]) => !cut?.steps.has(id))]]);
     return true;
   }
 
@@ -150,19 +185,20 @@ class FiledSpans {
     }
   }
 
-  #repack({ items }: Window, spans: readonly Span[], context: readonly Span[]): Promise<void> {
-    const changed = [...pack(spans, context)].flatMap(([span, body]) => {
+  #repack({ items }: Window, spans: readonly Span[], context: readonly Span[]): void {
+    for (const [span, body] of pack(spans, context)) {
       const item = items.get(span);
-      return item && item.body !== body ? { ...item, body } : [];
-    });
-    return this.tx.inbox.save("span", changed);
+      if (item && item.body !== body) this.writes.items.push(["span", { ...item, body }]);
+    }
   }
 
-  #save(kind: InboxKind, values: Iterable<readonly [id: string, value: unknown]>): Promise<void> {
-    const { conversation, now } = this;
-    const shared = { batch: conversation, conversation, receivedAt: now };
-    const items = Array.from(values, ([id, value]) => ({ ...shared, id, body: JSON.stringify(value) }));
-    return this.tx.inbox.save(kind, items);
+  #save(kind: InboxKind, values: Iterable<readonly [id: string, value: unknown]>): void {
+    const { conversation, now, writes } = this;
+    for (const [id, value] of values)
+      writes.items.push([
+        kind,
+        { batch: conversation, id, conversation, receivedAt: now, body: JSON.stringify(value) },
+      ]);
   }
 }
 

@@ -24,15 +24,18 @@ export async function isForgotten(tx: Transaction, conversation: string): Promis
 export async function publishReading(tx: Transaction, source: string, reading: Round, now: number): Promise<void> {
   const { conversation } = reading;
   const [last] = await tx.inbox.ofBatch("published", conversation, [source]);
-  const body = JSON.stringify(await publishChanges(tx, last ? JSON.parse(last.body) : [], reading));
-  if (body !== (last?.body ?? "[]"))
-    await tx.inbox.save("published", [{ batch: conversation, id: source, conversation, receivedAt: now, body }]);
+  const { rounds, published } = changesOf(last ? JSON.parse(last.body) : [], reading);
+  if (rounds.length === 0) return;
+  await tx.outbox.add(rounds.map(roundMessage));
+  await tx.inbox.save("published", [
+    { batch: conversation, id: source, conversation, receivedAt: now, body: JSON.stringify(published) },
+  ]);
 }
 
-/** Publishes how a reading differs from what was published before, and resolves to what is published then. */
-export async function publishChanges(tx: Transaction, before: Published, reading: Round): Promise<Published> {
+/** The rounds that say how a reading differs from what was published before, and what is published with them. */
+export function changesOf(before: Published, reading: Round): { rounds: Round[]; published: Published } {
   const { steps, moved, removed, removal, published } = amend(before, reading.steps);
-  if (steps.length + removed.length === 0) return before;
+  if (steps.length + removed.length === 0) return { rounds: [], published: before };
 
   const batches =
     moved.size > 0 ? cutByWeight(steps, MOVED_BYTES, (step) => byteLength(JSON.stringify(step))) : [steps];
@@ -43,8 +46,7 @@ export async function publishChanges(tx: Transaction, before: Published, reading
       const out = [...(round.removed ?? []), ...round.steps.map(({ id }) => id).filter((id) => moved.has(id))];
       return { ...round, removed: out.length > 0 ? out : undefined };
     });
-  await tx.outbox.add(rounds.map(roundMessage));
-  return published;
+  return { rounds, published };
 }
 
 /** The steps that have been published, in the order of the fold. One that was taken out again has no digest. */

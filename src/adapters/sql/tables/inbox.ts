@@ -23,6 +23,8 @@ export function inbox(db: Db): Inbox {
       return (await on(shelf).where("conversation", "=", conversation).execute()).map(keptOf);
     },
 
+    ofConversations: async (shelf, ids) => (await whereIn(on(shelf), "conversation", ids)).map(keptOf),
+
     async remove(shelf, batch, ids) {
       await whereIn(off(shelf).where("batch", "=", batch), "id", ids);
     },
