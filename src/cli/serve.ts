@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError } from "commander";
 import { restrictToOwner } from "../adapters/private-files.ts";
 import { openTracer } from "../app/adapters.ts";
@@ -42,6 +43,8 @@ async function serveUntilStopped(
   { installation: assize, signal, print }: Session,
   { role, ...options }: Options,
 ): Promise<void> {
+  // A trigger keeps little and drops much. At the program's usual setting, collecting takes a quarter of its time.
+  if (role?.every((one) => one === "trigger")) setFlagsFromString("--heap-growing-percent=200");
   const tracer = await openTracer(assize.config, assize.log);
   const serving = await serve({ ...assize, tracer }, { ...options, roles: role }, process.env);
   process.on("SIGHUP", serving.reload);

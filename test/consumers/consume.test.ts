@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { asDelivery } from "../../src/adapters/claim.ts";
 import { consume } from "../../src/consumers/consume.ts";
-import { numberRound, roundJson } from "../../src/core/conversation/chain.ts";
+import { numberRound } from "../../src/core/conversation/chain.ts";
 import { Round } from "../../src/core/conversation/round.ts";
 import { digestOf } from "../../src/core/digest.ts";
 import { conversation } from "../support/conversation.ts";
@@ -28,5 +28,5 @@ it("gives a round the digest that earlier versions stored, in whatever order its
 
   const round = Round.parse(JSON.parse(value));
   expect(numberRound(taken[0].message, 1).digest).toBe(digestOf([round.steps, ["x"], "Title", true]));
-  expect(roundJson(taken[0].message)).toBe(JSON.stringify(round));
+  expect(numberRound(taken[0].message, 1).json).toBe(JSON.stringify(round));
 });

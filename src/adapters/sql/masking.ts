@@ -25,11 +25,16 @@ import { spaces } from "./tables/spaces.ts";
  */
 export function withMasking(tables: Tables, hiding: Hiding): Tables {
   const { conversations, runs, deadLetters } = tables;
-  const shown = <Subject extends Pick<Run, "title" | "attributes">>(subject: Subject): Subject => ({
-    ...subject,
-    title: concealTitle(subject.title, hiding),
-    attributes: concealAttributes(subject.attributes, hiding),
-  });
+  function shown<Subject extends Pick<Run, "title" | "attributes">>(subjects: readonly Subject[]): Subject[] {
+    // Many have the same attributes.
+    const known = new Map<string, Subject["attributes"]>();
+    return subjects.map((subject) => {
+      const key = JSON.stringify(subject.attributes);
+      const attributes = known.get(key) ?? concealAttributes(subject.attributes, hiding);
+      known.set(key, attributes);
+      return { ...subject, title: concealTitle(subject.title, hiding), attributes };
+    });
+  }
   const stored = (record: ConversationRecord): ConversationRecord => ({
     ...record,
     title: concealTitle(record.title, hiding),
@@ -39,17 +44,17 @@ export function withMasking(tables: Tables, hiding: Hiding): Tables {
     ...tables,
     conversations: {
       ...conversations,
-      get: async (...query) => (await conversations.get(...query)).map(shown),
-      list: async (...query) => (await conversations.list(...query)).map(shown),
+      get: async (...query) => shown(await conversations.get(...query)),
+      list: async (...query) => shown(await conversations.list(...query)),
       save: (records) => conversations.save(records.map(stored)),
     },
     runs: {
       ...runs,
-      get: async (...query) => (await runs.get(...query)).map(shown),
-      of: async (...query) => (await runs.of(...query)).map(shown),
-      page: async (...query) => (await runs.page(...query)).map(shown),
-      latestAnswered: async (...query) => (await runs.latestAnswered(...query)).map(shown),
-      closedBefore: async (...query) => (await runs.closedBefore(...query)).map(shown),
+      get: async (...query) => shown(await runs.get(...query)),
+      of: async (...query) => shown(await runs.of(...query)),
+      page: async (...query) => shown(await runs.page(...query)),
+      latestAnswered: async (...query) => shown(await runs.latestAnswered(...query)),
+      closedBefore: async (...query) => shown(await runs.closedBefore(...query)),
     },
     totals: {
       ...tables.totals,

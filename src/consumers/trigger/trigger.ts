@@ -123,7 +123,9 @@ async function saveGrowths(tx: Transaction, services: Services, growths: readonl
   const toStore = changed.flatMap(({ intake }) => intake.toStore);
   const owners = await tx.totals.claimCalls(claimsIn(toStore.map(({ round }) => round)));
   // After its digest was taken, since the marks are no part of what a round says. The policies see them too.
-  if (owners.size > 0) for (const stored of toStore) stored.round = withCopiesMarked(stored.round, owners);
+  if (owners.size > 0)
+    for (const stored of toStore)
+      Object.assign(stored, { round: withCopiesMarked(stored.round, owners), json: undefined });
   await tx.rounds.save(toStore);
   for (const { intake } of changed.filter(({ intake }) => intake.late.length > 0)) {
     const { id, head } = intake.record;

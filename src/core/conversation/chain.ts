@@ -1,4 +1,3 @@
-import { memoized } from "../collections.ts";
 import { sha256 } from "../digest.ts";
 import { oneLine } from "../text.ts";
 import { type Range, rangesWithout } from "./gaps.ts";
@@ -32,6 +31,8 @@ export interface ConversationRecord {
 export interface StoredRound {
   number: number;
   round: Round;
+  /** The round as text, if that is at hand. Whoever replaces `round` drops it. */
+  json?: string | undefined;
   /** Of what it says, so that the same number with other content is noticed. */
   digest: string;
   /** The head's digest at this round. A round that is held behind a gap has none yet. */
@@ -59,17 +60,12 @@ export function newRecord(first: Round, now: number): ConversationRecord {
 
 /** A round under a number. How it was sent (`history`, `attributes`) is no part of what it says. */
 export function numberRound(round: Round, number: number): StoredRound {
+  // Writing the steps is the dearest part of taking a round in, so the digest and the JSON share their text.
+  const steps = JSON.stringify(round.steps);
   const rest = JSON.stringify([round.removed ?? [], round.title ?? null, round.final ?? false]);
-  return { number, round, digest: sha256(`[${stepsJson(round.steps)},${rest.slice(1)}`), chain: undefined };
+  const json = `${JSON.stringify({ ...round, steps: undefined }).slice(0, -1)},"steps":${steps}}`;
+  return { number, round, json, digest: sha256(`[${steps},${rest.slice(1)}`), chain: undefined };
 }
-
-/** A round as JSON. */
-export function roundJson(round: Round): string {
-  return `${JSON.stringify({ ...round, steps: undefined }).slice(0, -1)},"steps":${stepsJson(round.steps)}}`;
-}
-
-/** Writing a round's steps is the dearest part of taking it in, so its digest and its stored body share the text. */
-const stepsJson = memoized((steps: Round["steps"]) => JSON.stringify(steps));
 
 /** Moves the head to a round, giving up on any numbers before it that never came. */
 export function advanceHead(record: ConversationRecord, next: StoredRound, now: number): ConversationRecord {

@@ -129,7 +129,7 @@ function onLanded(
       round.final && (when.final || (provisional && before.asked)) && "final",
       signals.length > 0 && "signals",
     ] as const
-  ).flatMap((reason) => reason || []);
+  ).filter((reason) => typeof reason === "string");
   return reasons.length > 0
     ? fallDue(state, { round: number, reasons, signals, traceparent: event.traceparent })
     : { state };

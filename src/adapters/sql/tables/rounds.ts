@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { sumOf } from "../../../core/collections.ts";
-import { chained, roundJson } from "../../../core/conversation/chain.ts";
+import { chained } from "../../../core/conversation/chain.ts";
 import { NO_HEAD } from "../../../core/conversation/round.ts";
 import type { RoundKey, Rounds } from "../../../core/ports/store.ts";
 import { inBatches, insert, upsert, whereIn } from "../batches.ts";
@@ -64,12 +64,12 @@ export function rounds(db: Db): Rounds {
     },
 
     async save(stored) {
-      const rows = stored.map(({ round, number, digest, chain }) => ({
+      const rows = stored.map(({ round, json, number, digest, chain }) => ({
         conversation: round.conversation,
         number,
         digest,
         chain: chain ?? null,
-        body: roundJson(round),
+        body: json ?? JSON.stringify(round),
       }));
       // A round that was held is there already, and gains only its place in the chain.
       await upsert(db, "rounds", rows, { key: ["conversation", "number"], update: ["chain"] });
