@@ -198,10 +198,12 @@ export function patternPage(
         },
         {
           label: "Cost",
-          figure: pattern.charged > 0 ? cost : "none",
+          figure: pattern.charged > 0 ? cost : "–",
           note: lost_money
             ? `${moneyText(lost_money, list.currency)} on failed targets and avoidable work`
-            : "of those in which it is the gravest finding",
+            : pattern.charged > 0
+              ? "of those in which it is the gravest finding"
+              : "counted in the patterns of their graver findings",
         },
       ]),
       suggestion && section("Suggested change", panel(written(suggestion))),

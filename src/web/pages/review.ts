@@ -101,7 +101,7 @@ function form(
     <fieldset><legend>The right answer</legend>${scale.values.map(option)}</fieldset>
     <label>Why, if the judge was wrong<input name="reason" maxlength="1000" value="${given?.reason}"></label>
     <div><button class="primary">Save and go on</button> <button name="skip" value="1" formnovalidate>Cannot tell</button></div>
-    <p class="note">Space or an arrow key chooses, Tab goes to the reason, and Enter saves.</p></form>`;
+    <p class="note">${isSet ? "Tab goes from code to code, Space ticks one" : "Space or an arrow key chooses, Tab goes to the reason"}, and Enter saves.</p></form>`;
 }
 
 /** One reply is shown with what it answers, since its run may have graded hundreds. */

@@ -77,7 +77,7 @@ export async function progressHtml(assize: Assize, run: Run): Promise<Content> {
     ...parked.map(({ evaluator, code, message, since }) => {
       const mend = code === "unauthorized" && " If the key or the program has to change, restart the worker with it.";
       return html`<b>It has waited for the evaluator ${evaluator}, since ${FAILURE_CAUSES[code]}.</b>
-        ${message && html`The last error: <samp>${message}</samp>.`} This began at ${moment(since)}.
+        ${message && html`The last error: <samp>${message.replace(/\.$/, "")}</samp>.`} This began at ${moment(since)}.
         Assize keeps trying, and the run goes on by itself once the evaluator answers.${mend}`;
     }),
     ...(batched > 0 ? [`The provider has yet to answer a batch with ${counted(batched, "call")} of this run.`] : []),
