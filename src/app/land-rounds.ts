@@ -17,7 +17,6 @@ const ROUND_BYTES = 1_000_000;
 /** A round is copied several times on its way into the store, so a long conversation goes in lots of about this size. */
 export const LOT_LENGTH = 4 * 1024 * 1024;
 
-/** What some rounds did. */
 export interface Landing {
   /** How many new rounds the store has for them. */
   landed: number;

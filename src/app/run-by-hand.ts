@@ -24,7 +24,6 @@ const RUNS_AT_ONCE = 50;
 /** A run that a person or a program wants now. Without a trigger of its own, it is by hand. */
 export type OrderDraft = Omit<Order, "trigger"> & Partial<Pick<Order, "trigger">>;
 
-/** How far some runs have come. */
 export interface RunProgress extends CallProgress {
   runs: number;
   closed: number;

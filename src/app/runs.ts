@@ -13,12 +13,10 @@ export function listRuns(
   return store.runs.of(conversation, filter);
 }
 
-/** A conversation's last few runs. */
 export async function latestRuns({ store }: Assize, conversation: string, count: number): Promise<Run[]> {
   return store.runs.of(conversation, { after: (await lastNumber(store, conversation)) - count });
 }
 
-/** A run by its number. */
 export async function findStoredRun({ store }: Assize, conversation: string, number: number): Promise<Run> {
   const [run] = await store.runs.of(conversation, { number });
   if (run) return run;

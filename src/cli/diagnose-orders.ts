@@ -149,7 +149,6 @@ function isCompanion({ file, traces }: TraceFile, source: string): boolean {
   return file !== source && traces.length === 0 && READERS.some((reader) => reader.keepsBeside?.(file));
 }
 
-/** What some files hold, in figures. */
 export function survey(files: readonly TraceFile[]) {
   const traces = files.flatMap(tracesOf);
   const formats = groupBy(traces, ({ metadata }) => String(metadata.source_format));

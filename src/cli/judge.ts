@@ -285,7 +285,6 @@ async function regroup(session: Session, run: RunRecord, labels: GoalLabels, eva
   return findRun(session.assize, run.conversation, run.run);
 }
 
-/** What the window's options read as. */
 interface WindowOptions {
   from?: string;
   to?: string;
@@ -309,7 +308,6 @@ function talkOption(text: string): string {
   return text.trim();
 }
 
-/** Adds the options that choose a window. */
 function windowOptions(command: Command): Command {
   return command
     .option("--from <time>", "judge only talks that start at or after this date or time", timeOption)
@@ -318,7 +316,6 @@ function windowOptions(command: Command): Command {
     .option("--to-id <talk>", "the last talk to judge", talkOption);
 }
 
-/** The window that the options ask for. */
 function windowOf({ from, to, fromId, toId }: WindowOptions): Window {
   return { from, to, from_id: fromId, to_id: toId };
 }

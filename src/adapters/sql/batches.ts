@@ -34,7 +34,6 @@ export function whereIn<DB, Table extends keyof DB, Row>(
   );
 }
 
-/** What some rows hold as JSON. */
 export const bodiesOf = <T>(rows: readonly { body: string }[]): T[] => rows.map(({ body }) => JSON.parse(body));
 
 /**

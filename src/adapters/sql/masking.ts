@@ -16,7 +16,7 @@ import { insert, insertNew, whereIn } from "./batches.ts";
 import type { Database } from "./dialect.ts";
 import type { Db, Schema } from "./schema.ts";
 import { confinedTo, everySpace } from "./space-plugin.ts";
-import { spaces } from "./tables/spaces.ts";
+import { spaceTable } from "./tables/spaces.ts";
 
 /**
  * Tables from which no title, attribute or dead letter's reason comes unmasked. Every command, route, page and export
@@ -104,7 +104,7 @@ export async function maskStored(connection: Db, database: Database, hiding: Hid
   await connection.transaction().execute(async (db) => {
     await database.lock(db, ["migrations"]);
     const applied = await appliedIn(db);
-    for (const space of await spaces(db).list()) {
+    for (const space of await spaceTable(db).list()) {
       const own = confinedTo(space, everySpace(db));
       if (!applied.includes(BUILT_IN_RULES)) await maskRuns(own);
       if (rules.some((rule) => !applied.includes(rule))) await maskConversations(own, database, hiding);

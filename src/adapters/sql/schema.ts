@@ -201,5 +201,4 @@ export const BELONGS_TO: Record<keyof Schema, "space" | "installation"> = {
   outbox: "installation",
 };
 
-/** A connection or a transaction. */
 export type Db = Kysely<Schema>;

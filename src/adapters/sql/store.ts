@@ -5,7 +5,7 @@ import { AssizeError, isOutage, messageOf } from "../../core/errors.ts";
 import { type Hiding, SECRETS_ONLY } from "../../core/navigation/hiding.ts";
 import type { Store, Tables, Transaction } from "../../core/ports/store.ts";
 import { DEFAULT_SPACE } from "../../core/spaces.ts";
-import { cohorts } from "./analytics/cohorts.ts";
+import { cohortQueries } from "./analytics/cohorts.ts";
 import { analytics } from "./analytics/queries.ts";
 import { totalsTables } from "./analytics/totals.ts";
 import type { Database } from "./dialect.ts";
@@ -17,26 +17,26 @@ import { patternFigures } from "./patterns/figures.ts";
 import { patternTables } from "./patterns/tables.ts";
 import type { Db, Schema } from "./schema.ts";
 import { confinedTo } from "./space-plugin.ts";
-import { audit, signIns, tokens } from "./tables/access.ts";
-import { alerts } from "./tables/alerts.ts";
+import { audit, signInTable, tokens } from "./tables/access.ts";
+import { alertTable } from "./tables/alerts.ts";
 import { attention, backlog } from "./tables/attention.ts";
 import { answers, calls } from "./tables/calls.ts";
-import { conversations, policyStates } from "./tables/conversations.ts";
+import { conversationTable, policyStates } from "./tables/conversations.ts";
 import { deadLetters } from "./tables/dead-letters.ts";
 import { eraser } from "./tables/eraser.ts";
 import { budgets, evaluators } from "./tables/evaluators.ts";
 import { exportQueue } from "./tables/exports.ts";
 import { inbox } from "./tables/inbox.ts";
-import { labels } from "./tables/labels.ts";
-import { memos } from "./tables/memos.ts";
-import { batches } from "./tables/model-batches.ts";
-import { commandRuns, orders } from "./tables/orders.ts";
+import { labelTable } from "./tables/labels.ts";
+import { memoTable } from "./tables/memos.ts";
+import { batchTable } from "./tables/model-batches.ts";
+import { commandRunTable, orders } from "./tables/orders.ts";
 import { outbox } from "./tables/outbox.ts";
-import { cursors, processes } from "./tables/processes.ts";
+import { cursors, processTable } from "./tables/processes.ts";
 import { receipts } from "./tables/receipts.ts";
 import { rounds } from "./tables/rounds.ts";
-import { runs } from "./tables/runs.ts";
-import { spaces } from "./tables/spaces.ts";
+import { runTable } from "./tables/runs.ts";
+import { spaceTable } from "./tables/spaces.ts";
 import { timers } from "./tables/timers.ts";
 
 /** A process makes the tables of a space once, unless it meets more spaces than this. */
@@ -53,24 +53,24 @@ function tablesOf(
   const find = findListings(db, space, database);
   const tables: Tables = {
     space,
-    spaces: spaces(db),
-    conversations: conversations(db),
+    spaces: spaceTable(db),
+    conversations: conversationTable(db),
     rounds: rounds(db),
     receipts: receipts(db),
     orders: orders(db),
-    commandRuns: commandRuns(db),
-    runs: runs(db),
+    commandRuns: commandRunTable(db),
+    runs: runTable(db),
     calls: calls(db),
-    batches: batches(db),
+    batches: batchTable(db),
     answers: answers(db),
-    labels: labels(db),
-    signIns: signIns(db),
+    labels: labelTable(db),
+    signIns: signInTable(db),
     tokens: tokens(db),
     audit: audit(db),
     evaluators: evaluators(db),
     cursors: cursors(db),
-    memos: memos(db),
-    processes: processes(db),
+    memos: memoTable(db),
+    processes: processTable(db),
     budgets: budgets(db),
     timers: timers(db),
     inbox: inbox(db),
@@ -81,10 +81,10 @@ function tablesOf(
     totals: totalsTables(db),
     listings: { ...listingRows(db, space, hiding), find },
     analytics: analytics(db, find),
-    cohorts: cohorts(db),
+    cohorts: cohortQueries(db),
     patterns: patternTables(db),
     patternFigures: patternFigures(db),
-    alerts: alerts(db),
+    alerts: alertTable(db),
     eraser: eraser(db, space, database),
     attention: attention(db),
     backlog: () => backlog(db),

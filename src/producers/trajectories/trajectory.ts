@@ -32,7 +32,6 @@ function inOrder(files: readonly InputFile[]): InputFile[] {
   return files.toSorted((a, b) => part(a) - part(b));
 }
 
-/** The reader of a benchmark's format. */
 export function trajectoryReader({ format, recognises, convert, ...about }: TrajectoryFormat): Reader {
   const isRun = (value: unknown): value is Fields => isObject(value) && recognises(value);
   return {

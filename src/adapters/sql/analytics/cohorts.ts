@@ -31,7 +31,7 @@ function judgedIn(cohort: Cohort) {
 }
 
 /** Questions about the judged conversations of a cohort. */
-export function cohorts(db: Db): Cohorts {
+export function cohortQueries(db: Db): Cohorts {
   return {
     async size(cohort) {
       const query = sql<{ size: number }>`select count(*) as size from (${conversationsOf(cohort)}) as cohort`;

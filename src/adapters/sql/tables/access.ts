@@ -2,7 +2,7 @@ import type { Audit, SignIns, StoredToken, Tokens } from "../../../core/ports/ac
 import { insert } from "../batches.ts";
 import type { Db, Schema } from "../schema.ts";
 
-export function signIns(db: Db): SignIns {
+export function signInTable(db: Db): SignIns {
   return {
     async add(digest, endsAt, principal) {
       await db

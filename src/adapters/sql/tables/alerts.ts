@@ -3,7 +3,7 @@ import { bodiesOf, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 import { everySpace } from "../space-plugin.ts";
 
-export function alerts(db: Db): Alerts {
+export function alertTable(db: Db): Alerts {
   const all = db.selectFrom("alerts").select("body");
   return {
     of: async (rule) => bodiesOf(await all.where("rule", "=", rule).orderBy("fired_at").execute()),

@@ -6,7 +6,7 @@ import type { Db, Schema } from "../schema.ts";
 
 type Row = Selectable<Schema["conversations"]>;
 
-export function conversations(db: Db): Conversations {
+export function conversationTable(db: Db): Conversations {
   const all = db.selectFrom("conversations").selectAll();
   return {
     get: async (ids) => (await whereIn(all, "id", ids)).map(fromRow),

@@ -19,7 +19,7 @@ const IN_QUEUE: Record<Queue, ReturnType<typeof sql>> = {
     or (failed > 0 and ${feedbackOf("positive")} and not ${feedbackOf("negative")})`,
 };
 
-export function labels(db: Db): Labels {
+export function labelTable(db: Db): Labels {
   return {
     async list({ run, source } = {}) {
       let query = db.selectFrom("labels").selectAll().orderBy("run").orderBy("verdict").orderBy("source");

@@ -3,7 +3,7 @@ import { inBatches, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
 /** The `memos` table. */
-export function memos(db: Db): Memos {
+export function memoTable(db: Db): Memos {
   return {
     async get(keys) {
       const rows = await inBatches(keys, (batch) =>

@@ -20,7 +20,7 @@ function stateOf(request: BatchRequest) {
 }
 
 /** The `batch_requests` and `batches` tables. */
-export function batches(db: Db): Batches {
+export function batchTable(db: Db): Batches {
   const all = db.selectFrom("batch_requests");
   const due = async <Row>({ now, runs }: DueRequests, read: (some: typeof all) => Promise<Row[]>): Promise<Row[]> => {
     const waiting = all.where(sql<boolean>`state = 'waiting'`).where("due_at", "<=", now);

@@ -24,7 +24,7 @@ export function orders(db: Db): Orders {
   };
 }
 
-export function commandRuns(db: Db): CommandRuns {
+export function commandRunTable(db: Db): CommandRuns {
   return {
     of: (command) =>
       db.selectFrom("command_runs").select(["key", "conversation", "run"]).where("command", "=", command).execute(),

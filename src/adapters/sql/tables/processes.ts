@@ -2,7 +2,7 @@ import type { Cursors, Processes } from "../../../core/ports/operations.ts";
 import { bodiesOf, upsert } from "../batches.ts";
 import type { Db } from "../schema.ts";
 
-export function processes(db: Db): Processes {
+export function processTable(db: Db): Processes {
   return {
     async save(record, endsAt) {
       const row = { id: record.id, ends_at: endsAt, body: JSON.stringify(record) };

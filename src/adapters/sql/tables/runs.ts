@@ -10,7 +10,7 @@ import { loadPieces, storeInPieces } from "./pieces.ts";
 
 type Ended = Pick<Schema["runs"], "id" | "status" | "closed_at" | "closing">;
 
-export function runs(db: Db): Runs {
+export function runTable(db: Db): Runs {
   const all = db.selectFrom("runs").select(["conversation", "body", "closing"]);
   return {
     get: async (ids) => fromRows(db, await whereIn(all, "id", ids)),

@@ -10,7 +10,7 @@ import { backlog } from "./attention.ts";
 const OLDEST = sql.lit(250);
 
 /** Where there is anything, and where there is work. */
-export function spaces(confined: Db): Spaces {
+export function spaceTable(confined: Db): Spaces {
   const db = everySpace(confined);
 
   async function among(rows: RawBuilder<unknown>): Promise<string[]> {

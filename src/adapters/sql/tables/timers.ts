@@ -5,7 +5,6 @@ import type { Db } from "../schema.ts";
 
 const BATCH = 200;
 
-/** The `timers` table. */
 export function timers(db: Db): Timers {
   return {
     async set(set) {
