@@ -81,7 +81,7 @@ const OPERATIONS = new Map<unknown, string>([
 ]);
 
 /** The changes that an applied patch made, by path. */
-export function changesOf(changes: unknown): Omit<Extract<RecordedStep, { kind: "file_change" }>, "id">[] {
+export function changesOfPatch(changes: unknown): Omit<Extract<RecordedStep, { kind: "file_change" }>, "id">[] {
   return Object.entries(fieldsOf(changes)).map(([path, change]) => {
     const { type, unified_diff, content } = fieldsOf(change);
     const text = stringOf(unified_diff);

@@ -5,7 +5,7 @@ import { readUsage, tierOf } from "../../core/ledger/read-usage.ts";
 import { totalTokens } from "../../core/ledger/usage.ts";
 import { contentText } from "../content.ts";
 import { type ConversationDraft, rewindOf, systemPrompt, talkOpenedBy } from "../draft.ts";
-import { type CodexItem, changesOf, codexItemOf, splitUserMessage, toolOutputOf } from "./records.ts";
+import { type CodexItem, changesOfPatch, codexItemOf, splitUserMessage, toolOutputOf } from "./records.ts";
 
 /** A step without what its record's place gives it. */
 type Content = RecordedStep extends infer Step ? (Step extends RecordedStep ? Omit<Step, "id"> : never) : never;
@@ -226,7 +226,7 @@ export class Rollout {
         this.#add({ kind: "error", text: contentText(event.message) });
         break;
       case "patch_apply_end":
-        for (const change of event.success === true ? changesOf(event.changes) : [])
+        for (const change of event.success === true ? changesOfPatch(event.changes) : [])
           this.#add({ ...change, of: this.#tools.get(event.call_id)?.step });
         break;
       case "collab_agent_spawn_end":
