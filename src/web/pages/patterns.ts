@@ -75,11 +75,12 @@ export function patternsTable(
     const path = withQuery(`/patterns/${pattern.id}`, { from, to, where, model, judged_by: list.judged_by });
     const link = html`<a href="${path}">${pattern.title}</a>`;
     const [mostly] = mostlyIn(pattern);
+    const listed = conversationsPath(list, pattern.id, query);
     return [
       html`${pattern.titled_by === "model" ? modelsWords(link) : link}<small>${tagsOf(pattern)}${mostly}</small>`,
       seenText(pattern),
-      linked(conversationsPath(list, pattern.id, query), pattern.conversations.toLocaleString("en-US")),
-      percentText(pattern.share),
+      linked(listed, pattern.conversations.toLocaleString("en-US")),
+      linked(listed, percentText(pattern.share)),
       patternCostText(pattern, list.currency),
     ];
   });

@@ -59,7 +59,7 @@ describe("the overview", () => {
   });
 
   it("compares by an attribute that groups conversations, and not by one that names each", async () => {
-    const { read, send, byRules } = await example();
+    const { get, read, send, byRules } = await example();
     for (let index = 0; index < 6; index++) {
       await send(chat(`c${index}`, 1, { attributes: { file: `${index}.json`, team: "search" } }));
       await byRules(`c${index}`);
@@ -68,6 +68,8 @@ describe("the overview", () => {
     const words = await read("/");
     expect(words).toMatch(/By team.* payments 1 judged 1 of 2 · no verdict on 2 .* search 6 judged no verdict/);
     expect(words).not.toContain("By file");
+    const [, address] = /href="([^"]*payments[^"]*)">no verdict on 2</.exec((await get("/")).text);
+    expect(address).toContain("outcome=unverified");
   });
 
   it("narrows by each filter, and says what is wrong with one", async () => {

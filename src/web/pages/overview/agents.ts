@@ -9,8 +9,8 @@ import { bar } from "../parts/charts.ts";
 import { type Content, empty, factList, type Html, linked, pager, section, table } from "../parts/html.ts";
 import { masthead, type Page } from "../parts/layout.ts";
 import { withQuery } from "../parts/paths.ts";
-import { type Filters, filterForm, linksOf, RANKS } from "./filters.ts";
-import { failedText, scoreText, shareOrDash, wasteText } from "./findings.ts";
+import { type Filters, filterForm, type Links, linksOf, RANKS } from "./filters.ts";
+import { failedCounts, failedText, scoreText, shareOrDash, wasteText } from "./findings.ts";
 
 const AGENTS_SHOWN = 5;
 const ATTRIBUTES_SHOWN = 3;
@@ -122,12 +122,12 @@ function agentTable(overview: Overview, filters: Filters, { attribute, values }:
     const own = attribute === undefined ? { model: agent.value } : { attribute: `${attribute}=${agent.value}` };
     // The overview is narrowed by one attribute, and the list by any number.
     const narrowed = own.attribute && filters.attribute ? links.all(own) : withQuery("/", { ...filters, ...own });
-    const { conversations, failed, score, avoidableShare, spend } = agent;
+    const { conversations, score, avoidableShare, spend } = agent;
     const judged =
       conversations > 0 ? linked(links.results(own), `${conversations.toLocaleString("en-US")} judged`) : "not judged";
     return [
       html`<a href="${narrowed}">${agent.value}</a><small>${judged}</small>`,
-      conversations > 0 ? linked(failed > 0 && links.results({ ...own, outcome: "failed" }), failedCell(agent)) : "–",
+      conversations > 0 ? failedCell(agent, (filter) => links.results({ ...own, ...filter })) : "–",
       linked(score !== undefined && links.results({ ...own, has: "score", sort: "worst" }), scoreText(agent)),
       linked(!!avoidableShare && links.results({ ...own, has: "waste", sort: "waste" }), wasteText(agent, currency)),
       spend.calls > 0 ? linked(links.spend(own), sumsText(spend, currency)) : "–",
@@ -138,8 +138,14 @@ function agentTable(overview: Overview, filters: Filters, { attribute, values }:
   return table(`Results by ${name}`, columns, values.map(row));
 }
 
-function failedCell(agent: Agent): Content {
-  const [share, name] = [agent.failedShare, failedText(agent)];
-  const note = html`<small>${name || "no verdicts"}</small>`;
-  return share === undefined ? note : [shareOrDash(share), bar([{ name, paint: "paint-bad", share }]), note];
+function failedCell(agent: Agent, listOf: Links["results"]): Content {
+  const share = agent.failedShare;
+  const counts = failedCounts(agent).map(({ text, filter }, index) => [
+    index > 0 && " · ",
+    linked(filter && listOf(filter), text),
+  ]);
+  const note = html`<small>${counts.length > 0 ? counts : "no verdicts"}</small>`;
+  if (share === undefined) return note;
+  const figure = linked(agent.failed > 0 && listOf({ outcome: "failed" }), shareOrDash(share));
+  return [figure, bar([{ name: failedText(agent), paint: "paint-bad", share }]), note];
 }

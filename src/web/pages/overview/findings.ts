@@ -145,12 +145,18 @@ export const scoreText = ({ score }: Results): string => (score === undefined ? 
 export const wasteText = ({ avoidable, avoidableShare }: Results, currency: string): string =>
   avoidableShare ? sumsText(avoidable, currency) : "–";
 
-/** How many of the targets with a verdict failed, and how many have none. */
-export function failedText({ failed, failedUnsure, verdicts, unverified }: Results): string {
+/** How many of the targets with a verdict failed, and how many have none. Each count has the filter that lists them, if any. */
+export function failedCounts({ failed, failedUnsure, verdicts, unverified }: Results) {
   const count = (number: number) => number.toLocaleString("en-US");
-  return facts(
-    verdicts > 0 && `${count(failed)} of ${count(verdicts)}`,
-    failedUnsure > 0 && `${count(failedUnsure)} unsure`,
-    unverified > 0 && `no verdict on ${count(unverified)}`,
-  );
+  return [
+    verdicts > 0 && {
+      text: `${count(failed)} of ${count(verdicts)}`,
+      filter: failed > 0 && ({ outcome: "failed" } as const),
+    },
+    failedUnsure > 0 && { text: `${count(failedUnsure)} unsure`, filter: { has: "unsure_failure" } as const },
+    unverified > 0 && { text: `no verdict on ${count(unverified)}`, filter: { outcome: "unverified" } as const },
+  ].filter((one) => one !== false);
 }
+
+/** Those counts on one line. */
+export const failedText = (results: Results): string => facts(...failedCounts(results).map(({ text }) => text));
