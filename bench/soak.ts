@@ -9,10 +9,10 @@ import { report } from "./support/figures.ts";
 import { quantile, startServe, type Usage } from "./support/processes.ts";
 import { talkRound, times } from "./support/workloads.ts";
 
-// The memory of `serve` over ten minutes in which conversations keep coming, each judged as it grows. The first
-// minutes fill the caches, so the last two are compared with the fourth and fifth.
+// The memory of `serve` over half an hour in which conversations keep coming, each judged as it grows. The first
+// minutes fill the caches, so the last two are compared with the two before half time.
 
-const [SECONDS, SAMPLE_SECONDS] = [600, 10];
+const [SECONDS, SAMPLE_SECONDS] = [1800, 10];
 const [NEW_EACH_SECOND, ROUNDS] = [2, 4];
 
 async function soak(where: string, config: object): Promise<void> {
@@ -56,9 +56,9 @@ async function soak(where: string, config: object): Promise<void> {
   ] as const)
     report({
       what: `${where}, ${what}`,
-      value: during(8, 10, key),
-      reference: during(3, 5, key),
-      of: "five minutes before",
+      value: during(28, 30, key),
+      reference: during(13, 15, key),
+      of: "15 minutes before",
       unit: "MB",
       atMost: 1.1,
     });
