@@ -51,6 +51,22 @@ async function judgeEveryWay(home) {
   await ask(await answering({ failure_modes }), "diagnose", "--taxonomy", "mast", "--traces", "refunds");
 }
 
+/** Gives a second space a conversation of the same id, with feedback and a token, and mutes one of its patterns. */
+async function fillAnotherSpace(home) {
+  const inSpace = async (...args) => {
+    const { code, stderr, json } = await home.run(["--space", "payments", ...args, "--json"]);
+    expect(code, stderr).toBe(0);
+    return json()[0];
+  };
+  const thumb = { id: "f1", kind: "feedback", source: "person", value: "negative", text: "The tests still fail." };
+  home.write("thumb.jsonl", `${JSON.stringify({ v: 1, conversation: "refunds", round: 7, steps: [thumb] })}\n`);
+  await inSpace("import", "refunds.jsonl", "thumb.jsonl");
+  await inSpace("judge", "refunds");
+  await inSpace("token", "create", "--role", "read", "--name", "dashboard");
+  const { patterns } = await inSpace("patterns");
+  await inSpace("patterns", "mute", patterns[0].id);
+}
+
 /** Leaves a tombstone, a label, a dead letter, a run that is open, and a round that is not yet stored. */
 async function leaveLooseEnds(home) {
   home.write("forgotten.jsonl", greeting("forgotten").jsonl());
@@ -70,6 +86,7 @@ async function leaveLooseEnds(home) {
 /** Fills a store, and gives what the commands that read it print. */
 async function fill(home) {
   await judgeEveryWay(home);
+  await fillAnotherSpace(home);
   await leaveLooseEnds(home);
   const commands = [
     ["list"],
@@ -79,9 +96,20 @@ async function fill(home) {
     ["spend", "--by", "team,model,day"],
     ["dead-letters"],
     ...TABLE_NAMES.map((table) => ["export", table]),
+    ...[
+      ["list"],
+      ["token", "list"],
+      ["judge", "--show", "1", "refunds"],
+      ...TABLE_NAMES.map((table) => ["export", table]),
+    ].map((args) => ["--space", "payments", ...args]),
   ];
   const printed = [];
-  for (const args of commands) printed.push({ args, documents: (await home.run([...args, "--json"])).json() });
+  for (const args of commands) {
+    const { code, stdout, stderr, json } = await home.run([...args, "--json"]);
+    expect(code, stderr).toBe(0);
+    // An empty table prints nothing.
+    if (stdout) printed.push({ args, documents: json() });
+  }
   return JSON.stringify(printed);
 }
 

@@ -26,7 +26,8 @@ export async function expectWhole(home, printed) {
   }
 
   const server = await serving(home);
-  expect(await server.assize.store.spaces.list()).toEqual(["default"]);
+  const spaces = printed.map(({ args }) => (args[0] === "--space" ? args[1] : "default"));
+  expect(await server.assize.store.spaces.list()).toEqual([...new Set(spaces)]);
   const figures = (await server.get("/v1/tables/run_history")).json.rows;
   expect(new Set(figures.map(({ space }) => space))).toEqual(new Set(["default"]));
   expect((await server.get("/v1/conversations?q=date-fns")).json.conversations).toMatchObject([{ id: "refunds" }]);
