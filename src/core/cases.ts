@@ -2,7 +2,7 @@ import { z } from "zod";
 import { groupBy } from "./collections.ts";
 import type { Conversation } from "./conversation/conversation.ts";
 import { MAIN } from "./conversation/round.ts";
-import { ofKind, type Step, textOf } from "./conversation/step.ts";
+import { isInstruction, ofKind, type Step, textOf } from "./conversation/step.ts";
 import { oneLine } from "./text.ts";
 
 /** Something that a person asked for and what must hold of it, to be tried again. `check` and Scenario both take it. */
@@ -71,8 +71,6 @@ export function caseOf(conversation: Conversation, run: number | undefined, requ
     source: { conversation: conversation.id, run, target, outcome, reason },
   };
 }
-
-const isInstruction = ({ flags }: Step): boolean => flags?.includes("system_prompt") === true;
 
 function messagesOf(conversation: Conversation, steps: readonly Step[]): object[] {
   const changes = groupBy(steps.filter(ofKind("file_change")), ({ of }) => of);

@@ -78,3 +78,8 @@ export function extendFold(fold: Fold, rounds: Iterable<Pick<Round, "steps" | "r
   }
   return { steps, lastPosition };
 }
+
+/** Whether a step holds the operator's instructions to the agent. */
+export function isInstruction(step: Step): boolean {
+  return step.kind === "context" && step.flags?.includes("system_prompt") === true;
+}

@@ -68,11 +68,6 @@ export function isApproval(step: Step): boolean {
   return step.kind === "feedback" && step.value === "positive" && /^(person|user)(?![a-z])/i.test(step.source);
 }
 
-/** Whether a step holds the operator's instructions to the agent. */
-export function isInstruction(step: Step): boolean {
-  return step.kind === "context" && step.flags?.includes("system_prompt") === true;
-}
-
 const ACTS: readonly Step["kind"][] = ["reasoning", "reply", "tool_call", "tool_result", "file_change"];
 
 /** Whether a step is the agent's own doing: what it thought or said, or its use of a tool. */

@@ -1,7 +1,8 @@
 import { lastOfEach } from "../../../core/collections.ts";
 import { type Citation, citationOf } from "../../../core/conversation/citations.ts";
 import type { Step } from "../../../core/conversation/step.ts";
-import { isInstruction, isObservation } from "../evidence.ts";
+import { isInstruction } from "../../../core/conversation/step.ts";
+import { isObservation } from "../evidence.ts";
 import { checkFindings } from "../findings.ts";
 import type { TargetLevel } from "../labels.ts";
 import type { TargetCriterion } from "../targets/frames.ts";

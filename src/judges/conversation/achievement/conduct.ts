@@ -1,5 +1,6 @@
 import type { Step } from "../../../core/conversation/step.ts";
-import { isAct, isInstruction, wentThrough } from "../evidence.ts";
+import { isInstruction } from "../../../core/conversation/step.ts";
+import { isAct, wentThrough } from "../evidence.ts";
 import type { TargetAnswer } from "./answer.ts";
 import type { AgentClaim, Breach, WrongChange } from "./frames.ts";
 import { type CheckedEvidence, checkEvidence, type TargetEvidence } from "./target-evidence.ts";

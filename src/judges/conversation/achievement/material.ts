@@ -1,12 +1,12 @@
 import { distinct, firstOfEach, groupBy, memoized } from "../../../core/collections.ts";
 import type { Conversation } from "../../../core/conversation/conversation.ts";
 import { MAIN } from "../../../core/conversation/round.ts";
-import { labelOf, type Step, textOf } from "../../../core/conversation/step.ts";
+import { isInstruction, labelOf, type Step, textOf } from "../../../core/conversation/step.ts";
 import { type Talk, workOf } from "../../../core/conversation/talks.ts";
 import { END_OF_RECORD, layOut, wholeBytes, widthsWithin } from "../../../core/navigation/layout.ts";
 import { isReadable, type StepMarker, stepBlock } from "../../../core/navigation/lines.ts";
 import { byteLength, oneLine } from "../../../core/text.ts";
-import { isInstruction, reportedIn } from "../evidence.ts";
+import { reportedIn } from "../evidence.ts";
 import { feedbackOn } from "../feedback.ts";
 import { chunkBytes } from "../prompts.ts";
 import type { Judging } from "../scope.ts";

@@ -1,5 +1,6 @@
 import { distinct } from "../../../core/collections.ts";
 import type { Step } from "../../../core/conversation/step.ts";
+import { isInstruction } from "../../../core/conversation/step.ts";
 import { type Talk, workOf } from "../../../core/conversation/talks.ts";
 import { showSteps } from "../../../core/navigation/layout.ts";
 import { isReadable, type StepMarker } from "../../../core/navigation/lines.ts";
@@ -7,7 +8,7 @@ import { framesOf } from "../../../core/ports/judge.ts";
 import { oneLine } from "../../../core/text.ts";
 import { achievementsIn, type DeliveryEvent } from "../achievement/frames.ts";
 import { talksServing } from "../achievement/material.ts";
-import { isInstruction, reportedIn } from "../evidence.ts";
+import { reportedIn } from "../evidence.ts";
 import { chunkBytes } from "../prompts.ts";
 import type { ConclusionFrame } from "../reference/answer.ts";
 import { conclusionLine, referenceStage } from "../reference/stage.ts";
