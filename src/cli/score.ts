@@ -43,6 +43,9 @@ const TASK_DONE: JudgeChoice = {
   options: { criteria: ["The agent did what it was asked to do, correctly and in full."] },
 };
 
+/** No outcome rests on these stages of the conversation judge, so no model is paid for them. */
+const UNSCORED_STAGES = { subtasks: "rules", efficiency: "rules" };
+
 export default function defineScore(command: Command): void {
   command
     .description("Scores an evaluator on conversations whose outcome, or whose decisive failure, is known.")
@@ -81,11 +84,12 @@ async function score(session: Session, evaluator: string, corpus: string | undef
   const sets = wanted.filter((set) => existsSync(join(corpus, set, "labels.json")));
   if (sets.length === 0)
     throw new AssizeError("not_found", `${corpus} has no ${wanted.map((set) => `${set}/labels.json`).join(" or ")}.`);
-  const specOf = (judge: JudgeChoice) =>
-    session.assize.specs.resolve(judge, { evaluator, guidance: flags.guidance, reuse: flags.reuse });
+  const specOf = (judge: JudgeChoice, plan?: Record<string, string>) =>
+    session.assize.specs.resolve(judge, { evaluator, plan, guidance: flags.guidance, reuse: flags.reuse });
 
   if (sets.includes("outcomes")) {
-    const spec = specOf(flags.outcomesBy === "check" ? TASK_DONE : session.assize.specs.named());
+    const spec =
+      flags.outcomesBy === "check" ? specOf(TASK_DONE) : specOf(session.assize.specs.named(), UNSCORED_STAGES);
     await scoreOutcomes(session, join(corpus, "outcomes"), spec, evaluator, flags);
   }
   if (!sets.includes("failures")) return;

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { answering } from "../support/judging.ts";
+import { judgeServer, stageOf } from "../support/scripted-judge.ts";
 import { workspace } from "../support/workspace.ts";
 
 const traj = (...texts) => texts.map((content, at) => ({ role: at % 2 ? "assistant" : "user", content }));
@@ -51,6 +52,15 @@ it("scores a model on both sets, beside always-pass, and shows it no label, rewa
   expect(model.requests).toHaveLength(5);
   expect(model.sent()).not.toMatch(/HIDDEN|reward/);
   expect((await home.run(args, model.env)).stdout).toMatch(/unanswered as wrong: 50% right.*at that message +1 +0/s);
+});
+
+it("asks a model only for the stages that an outcome rests on", async () => {
+  const model = await judgeServer();
+  const args = ["score", ".", "--only", "outcomes", "--model", "scripted", "--json"];
+  const { code, json } = await workspace(CORPUS).run(args, model.env);
+  expect([code, json()]).toMatchObject([0, [{ cases: 4, failures: [] }]]);
+  const asked = new Set(model.requests.map(({ instructions }) => stageOf(instructions)));
+  expect([...asked]).toEqual(["targets", "achievement"]);
 });
 
 it("scores rules on outcomes alone, on the same sample each time", async () => {
