@@ -356,6 +356,16 @@ describe("rework, the account and findings", () => {
     expect(account.map(({ text }) => text)).toEqual(["undo", "u4"]);
   });
 
+  it("takes a test run after an edit as its confirmation, but not one before it or the edit's own response", () => {
+    const lines = (...steps) => [
+      { kind: "files", text: "fix", steps: ["fix"] },
+      ...steps.map((step) => ({ kind: "confirmation", text: step, steps: [step] })),
+    ];
+    expect(judge({ account: lines("green.r") }).stage.status).toBe("complete");
+    const { account } = judge({ account: lines("red.r", "fix.r", "green.r") });
+    expect(account.map(({ text }) => text)).toEqual(["fix", "green.r"]);
+  });
+
   it("keeps only findings that are anchored in the target's work, and lets them change no score", () => {
     const { findings, outcome } = judge({ findings: ["red", "other", "s999"].map(finding) });
     expect(findings.map(({ at }) => at)).toEqual(["red"]);

@@ -14,7 +14,7 @@ import type { TargetEvidence } from "./target-evidence.ts";
 export function checkAccount(target: TargetEvidence, answers: readonly AccountAnswer[]): AccountLine[] {
   const { conversation } = target;
   const lines: AccountLine[] = [];
-  let requestedAt = Infinity;
+  let changedAt = Infinity;
   const observed = (step: Step): boolean => isObservation(conversation, step);
   const shows: Record<AccountAnswer["kind"], (step: Step) => boolean> = {
     asked: target.isPersons,
@@ -24,7 +24,7 @@ export function checkAccount(target: TargetEvidence, answers: readonly AccountAn
     files: (step) => target.isOwn(step) && (operationsAt(conversation, step).length > 0 || mayEdit(conversation, step)),
     request: (step) => step.kind === "tool_call",
     response: observed,
-    confirmation: (step) => target.isEvidence(step) && step.position > requestedAt,
+    confirmation: (step) => target.isEvidence(step) && step.position > changedAt,
   };
   for (const { kind, text, steps: names } of answers) {
     const cited = checkCitations(
@@ -38,8 +38,9 @@ export function checkAccount(target: TargetEvidence, answers: readonly AccountAn
       target.doubt(`dropped a line of the account that its steps do not show (${kind})`);
       continue;
     }
-    // A request's own response does not confirm it.
-    if (kind === "request") requestedAt = Math.min(requestedAt, (conversation.resultOf(first) ?? first).position);
+    // An edit's or a request's own response does not confirm it.
+    if (kind === "files" || kind === "request")
+      changedAt = Math.min(changedAt, (conversation.resultOf(first) ?? first).position);
     const operations = distinct(steps.flatMap((step) => operationsAt(conversation, step)).map(({ id }) => id));
     lines.push({ kind, text, cite: steps.map((step) => citationOf(step)), ...(kind === "files" && { operations }) });
   }
