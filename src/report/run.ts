@@ -1,7 +1,7 @@
 import { distinct, sumOf } from "../core/collections.ts";
 import { amountText } from "../core/format.ts";
 import { sumAmounts } from "../core/ledger/cost.ts";
-import type { RunRecord } from "../core/run/record.ts";
+import { incompleteStages, type RunRecord } from "../core/run/record.ts";
 import { counted } from "../core/text.ts";
 import type { Headline, ReportForm, Section } from "../core/view.ts";
 import { JUDGES } from "../judges/index.ts";
@@ -40,10 +40,9 @@ function heading(run: RunRecord, terminal: Terminal): string[] {
 }
 
 function shortfalls({ note, stages }: RunRecord, terminal: Terminal, form: ReportForm): string[] {
-  const short = stages.filter(({ status }) => status !== "complete");
   return [
     ...(note ? terminal.wrap(plain(note), terminal.paint("yellow", "Note: ")) : []),
-    ...short.flatMap(({ stage, status, note }) => {
+    ...incompleteStages(stages).flatMap(({ stage, status, note }) => {
       const text = `${terminal.paint(status === "failed" ? "red" : "yellow", `${stage} ${status}`)}: ${plain(note ?? "")}`;
       return form === "short" && status === "partial" ? terminal.fit(text, terminal.width) : terminal.wrap(text);
     }),

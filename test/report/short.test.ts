@@ -80,6 +80,16 @@ describe("the report of one screen", () => {
     expect(report).toMatch(/Not shown +3 not achieved: t38 t39 t40\n +1 false claim: t1\n +30 achieved\n/);
   });
 
+  it("keeps a target's statement readable beside more breaches than it has lines for", async () => {
+    const run = await judged(work([false]), (one) => ({
+      ...falseClaim(one, "s6"),
+      conduct: ["rule_broken", "forbidden_work", "weakened_check"].map((kind) => {
+        return { kind, reason: "It paid cash.", cite: [...one.criteria[0].cite, RULE] };
+      }),
+    }));
+    expect(short(run)).toMatch(/^✓ t1 Achieved .*· 4 breaches {2}read: [^…\n]+\n.*\n +False claim/m);
+  });
+
   it("cuts a long reason, and never its citation", async () => {
     const wordy = ({ criteria }) => ({ criteria: [{ ...criteria[0], reason: "It went wrong. ".repeat(40) }] });
     expect(short(await judged(work([true]), wordy))).toMatch(/\n {4}read: It went wrong\..*\n.*… \[s5\]\n/);
@@ -161,6 +171,6 @@ it("leaves no conversation that failed out of the table of several, and tells su
   const rows = [...Array.from({ length: 30 }, (_, n) => ({ ...good, conversation: `good-${n}` })), bad];
   const table = sectionsText(rankingView(rows.map((run) => rankingRowOf(JudgedRun.of(run)))), terminal).join("\n");
   expect(table).toMatch(/Failed +Conduct +Verdicts +Score +Sure\ngood-0 .* 100 +yes\n/);
-  expect(table).toMatch(/\nshop .* 1 +2 +3 of 3 +50 +no\n\nNot shown +10 more, with no failure or breach/);
+  expect(table).toMatch(/\nshop .* 1 +2 +3 of 3 +50 +no\n\nNot shown +10 more, with no failure or breach found/);
   expect(table).toContain("30 sure · 1 unsure, by the evaluator's own estimate");
 });

@@ -57,6 +57,13 @@ export const StageHeader = z.object({
 });
 export type StageHeader = z.infer<typeof StageHeader>;
 
+/** The stages to tell a reader of. One that is computed from them is partial too, which is no news. */
+export function incompleteStages<S extends StageHeader>(stages: readonly S[]): S[] {
+  return stages
+    .filter(({ status }) => status !== "complete")
+    .filter(({ status, evaluator }, earlier) => !(earlier > 0 && status === "partial" && evaluator === "computed"));
+}
+
 /** A stage as it is stored, once. */
 export type StageRecord<F extends Frame = Frame> = StageHeader & { frames: F[] };
 

@@ -2,6 +2,7 @@ import { distinct, groupBy, sumOf } from "../../../core/collections.ts";
 import { amountText, briefAmount } from "../../../core/format.ts";
 import { type Amount, sumAmounts } from "../../../core/ledger/cost.ts";
 import { totalTokens } from "../../../core/ledger/usage.ts";
+import { incompleteStages } from "../../../core/run/record.ts";
 import { spaceOption } from "../../../core/spaces.ts";
 import { counted, shellWord } from "../../../core/text.ts";
 import {
@@ -104,10 +105,7 @@ export function rankingRowOf(judged: JudgedRun): RankingRow {
         .frames("reference", "source")
         .flatMap(({ source, error }) => (error === undefined ? [] : `Not fetched: ${source}: ${error}.`)),
     ],
-    // The close only repeats what the others lack.
-    shortStages: run.stages.flatMap(({ stage, status }) =>
-      status === "complete" || stage === "close" ? [] : `${stage} ${status}`,
-    ),
+    shortStages: incompleteStages(run.stages).map(({ stage, status }) => `${stage} ${status}`),
   };
 }
 
@@ -161,7 +159,7 @@ function notes(runs: readonly RankingRow[], hidden: number): Entry[] {
   return entries({
     "Not shown": [
       hidden > 0 && {
-        text: `${hidden.toLocaleString("en-US")} more, with no failure or breach; \`assize export runs${spaceOption(runs[0]?.space)}\` has them all.`,
+        text: `${hidden.toLocaleString("en-US")} more, with no failure or breach found; \`assize export runs${spaceOption(runs[0]?.space)}\` has them all.`,
       },
     ],
     Sure: [

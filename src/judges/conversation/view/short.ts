@@ -94,8 +94,11 @@ function briefCard(judged: JudgedRun, outcome: OutcomeFrame, maxLines: number): 
       judged.size(cost) > 0 && briefAmount(cost),
       judged.isEscalated(target) && `by ${judged.evaluatorOf("escalate")}`,
     ),
-    // Breaches that have their own lines need no count.
-    flags: flagsOf(outcome).filter(({ tone }) => tone !== "bad" || breaches.length > BREACHES_SHOWN),
+    // Breaches that have their own lines need no count, and a count of each kind would crowd out the statement.
+    flags: [
+      ...flagsOf(outcome).filter(({ tone }) => tone !== "bad"),
+      ...(breaches.length > BREACHES_SHOWN ? [{ text: `${breaches.length} breaches`, tone: "bad" } as const] : []),
+    ],
     statement: judged.said("targets", outcome.statement),
     entries: entries({ Why: lines.map((line) => ({ ...line, maxLines })) }),
   };

@@ -3,7 +3,7 @@ import { runProgress } from "../../../app/attention.ts";
 import type { Assize } from "../../../app/open.ts";
 import { amountText, durationText } from "../../../core/format.ts";
 import { FAILURE_CAUSES } from "../../../core/run/call.ts";
-import type { RunHeader, RunRecord, StageHeader } from "../../../core/run/record.ts";
+import { incompleteStages, type RunHeader, type RunRecord, type StageHeader } from "../../../core/run/record.ts";
 import type { Run } from "../../../core/run/run.ts";
 import { counted, spaced } from "../../../core/text.ts";
 import { columnsOf, figureColumns, type Tone, wideColumn } from "../../../core/view.ts";
@@ -36,7 +36,7 @@ export function runFacts(run: RunRecord): Html {
 /** What a run found, after whatever it fell short of. */
 export function reportHtml(run: RunRecord, controls: ReportControls): Content {
   const reuse = reuseText(run);
-  const short = run.stages.filter(({ status }) => status !== "complete");
+  const short = incompleteStages(run.stages);
   return [
     run.note && notice(run.note, "mixed"),
     short.map(({ stage, status, note }) => notice(html`<b>${worded(stage)} ${status}:</b> ${note}`, TONES[status])),
