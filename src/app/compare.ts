@@ -11,6 +11,7 @@ import {
   shiftedPatterns,
   sideOf,
   unbiased,
+  unverifiedShare,
 } from "../core/compare/comparison.ts";
 import { AssizeError } from "../core/errors.ts";
 import { concealTitle } from "../core/navigation/hiding.ts";
@@ -72,8 +73,13 @@ export async function compareCohorts(assize: Assize, question: CohortQuestion): 
   const sample = await randomSample(assize);
   const [trueA, trueB] = [await correctedFailures(assize, sample, ownA), await correctedFailures(assize, sample, ownB)];
   const [usedA, usedB] = [unbiased(ownA), unbiased(ownB)];
-  const compared = metricsOf(usedA, usedB, metrics);
   const { cohorts, patterns } = assize.store;
+  const failedIn = async (cohort: Cohort) =>
+    (await cohorts.failedJudging(cohort)).filter(
+      (one) => one.judge === chosen.basis.judge && one.evaluator === chosen.basis.evaluator,
+    );
+  const [failedA, failedB] = [await failedIn(cohortA), await failedIn(cohortB)];
+  const compared = metricsOf(usedA, usedB, metrics, unverifiedShare(usedB, failedB) - unverifiedShare(usedA, failedA));
   const members = await Promise.all(
     [cohortA, cohortB].map((cohort) => cohorts.members(cohort, chosen.basis.judged_by)),
   );
@@ -81,8 +87,8 @@ export async function compareCohorts(assize: Assize, question: CohortQuestion): 
   const titles = new Map((await patterns.get(shifted.map(({ id }) => id))).map(({ id, title }) => [id, title]));
   return {
     by,
-    a: { ...sideOf(a.value, a.size, ownA), corrected: trueA },
-    b: { ...sideOf(b.value, b.size, ownB), corrected: trueB },
+    a: { ...sideOf(a.value, a.size, ownA, failedA), corrected: trueA },
+    b: { ...sideOf(b.value, b.size, ownB, failedB), corrected: trueB },
     corrected: correctedOf(trueA, trueB),
     ...chosen.basis,
     metrics: compared,

@@ -18,6 +18,7 @@ function judge(dice, count, hour, conversations, risk) {
     sample: 1,
     judged: 0,
     found: 0,
+    unverified: 0,
     first_day: time.slice(0, 10),
     first_closed: time,
   };

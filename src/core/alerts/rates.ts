@@ -1,5 +1,6 @@
-import { groupBy } from "../collections.ts";
+import { groupBy, sumOf } from "../collections.ts";
 import { byBasis, isSameBasis } from "../compare/basis.ts";
+import { BY_VERDICTS } from "../compare/comparison.ts";
 import type { Rate, RateCount } from "../ports/cohorts.ts";
 import type { Alert, AlertDecision } from "./alert.ts";
 import { isOver, isWithin, isWorse, rateOf, type WeightedSums, weightedSumsOf } from "./evidence.ts";
@@ -17,6 +18,19 @@ const lastClosed = (counts: readonly RateCount[]): number =>
 
 const isWithdrawn = (own: readonly RateCount[], all: readonly RateCount[]): boolean =>
   lastClosed(all) - lastClosed(own) > WITHDRAWN_MS;
+
+/** Of the conversations in which nothing was found, the share that is unverified. */
+function unverifiedShare(counts: readonly RateCount[]): number | undefined {
+  const { weight, found } = weightedSumsOf(counts);
+  return weight > found ? sumOf(counts, ({ unverified, sample }) => unverified / sample) / (weight - found) : undefined;
+}
+
+/** Counts as found whatever is unverified beyond the share that was `before`, so that losing verdicts is no recovery. */
+function atWorst(metric: Rate, counts: readonly RateCount[], before: readonly RateCount[]): RateCount[] {
+  const [was, is = 0] = [unverifiedShare(before), unverifiedShare(counts)];
+  const rise = BY_VERDICTS.includes(metric) && was !== undefined ? Math.max(0, is - was) : 0;
+  return counts.map((count) => ({ ...count, found: count.found + rise * (count.judged - count.found) }));
+}
 
 /** The releases in the order in which they first ran. Numbered ones of one day go by number, since an import has no order. */
 function releasesIn(counts: readonly RateCount[]) {
@@ -53,7 +67,10 @@ export function decideRelease(
     if (own.length === 0 || isWithdrawn(own, counts)) return { resolve: alert, why: "withdrawn" };
     if (newest?.name !== cause.release) return { resolve: alert, why: "replaced" };
     const alike = counts.filter((count) => isSameBasis(count, cause.basis));
-    const isLevel = rateOf(sumsIn(alike, cause.release)) <= rateOf(sumsIn(alike, cause.baseline.release));
+    const of = (release: string) => alike.filter(({ key }) => key === release);
+    const baseline = of(cause.baseline.release);
+    const isLevel =
+      rateOf(weightedSumsOf(atWorst(metric, of(cause.release), baseline))) <= rateOf(weightedSumsOf(baseline));
     return isLevel ? { resolve: alert, why: "recovered" } : [];
   });
 
@@ -92,7 +109,9 @@ export function decideRate(
     const { basis } = last.cause;
     const own = current.find((group) => isSameBasis(group.basis, basis))?.own;
     if (!own) return [{ resolve: last, why: "withdrawn" }];
-    const isBack = [...latestSums(own, last.fired)].some((sums) => isWithin(sums, limit));
+    const [before, after] = [own.filter(({ key }) => key <= last.fired), own.filter(({ key }) => key > last.fired)];
+    const counted = [...before, ...atWorst(metric, after, before)];
+    const isBack = [...latestSums(counted, last.fired)].some((sums) => isWithin(sums, limit));
     return isBack ? [{ resolve: last, why: "recovered" }] : [];
   }
   const [best] = current;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isMost } from "../analytics/sums.ts";
 import { distinct, groupBy, sumOf } from "../collections.ts";
-import { type JudgedConversation, RATES, type Rate } from "../ports/cohorts.ts";
+import { type FailedJudging, type JudgedConversation, RATES, type Rate } from "../ports/cohorts.ts";
 import { Basis } from "./basis.ts";
 import { CorrectedRate, correctedDifference } from "./corrected.ts";
 import { type Difference, meanDifference, type Observation, shareDifference, zAmong } from "./statistics.ts";
@@ -9,6 +9,9 @@ import { type Difference, meanDifference, type Observation, shareDifference, zAm
 /** What is compared. In each, more is worse. */
 export const METRICS = [...RATES, "cost", "avoidable_share"] as const;
 export type MetricName = (typeof METRICS)[number];
+
+/** The rates that only a verdict can show, and that therefore fall when verdicts are missing. */
+export const BY_VERDICTS: readonly MetricName[] = ["failed", "false_claims"];
 
 const PATTERNS_LISTED = 5;
 
@@ -22,6 +25,10 @@ const Metric = z.object({
   difference: figure.describe("B less A. Null if a side has no figure."),
   interval: z.tuple([z.number(), z.number()]).nullable().describe("At 95%. Null if there are too few conversations."),
   verdict: z.enum(["worse", "better", "undecided"]).describe("Of B. It allows for the number of metrics compared."),
+  unverified_rise: z
+    .number()
+    .optional()
+    .describe("Present if it is undecided only since so much larger a share of B lacks a verdict."),
   more_conversations: z
     .int()
     .nullable()
@@ -36,6 +43,7 @@ const Side = z.object({
   conversations: z.int().describe("All that are stored."),
   judged: z.int().describe("Those that are compared."),
   no_verdict: z.int().describe("Of the judged, those in which no target has a verdict."),
+  failed_judging: z.int().describe("Not among the judged, since every run on them failed."),
   signal_only: z.int().describe("Left out, since only a signal chose them."),
   sample_rates: z.array(z.number()),
   corrected: CorrectedRate.optional().describe("The share that failed, if enough labels were drawn at random."),
@@ -61,25 +69,36 @@ export const CohortComparison = Basis.extend({
 export type CohortComparison = z.infer<typeof CohortComparison>;
 
 type Judged = readonly JudgedConversation[];
+type Failed = readonly FailedJudging[];
 
 /** The conversations that may stand for their side. */
 export const unbiased = <T extends JudgedConversation>(all: readonly T[]): T[] => all.filter((one) => !one.by_signal);
 
 /** What a side's figures rest on. */
-export function sideOf(value: string, conversations: number, all: Judged): CohortComparison["a"] {
+export function sideOf(value: string, conversations: number, all: Judged, failed: Failed): CohortComparison["a"] {
   const judged = unbiased(all);
   return {
     value,
     conversations,
     judged: judged.length,
     no_verdict: judged.filter(({ with_verdict }) => with_verdict === 0).length,
+    failed_judging: failed.length,
     signal_only: all.length - judged.length,
     sample_rates: distinct(judged.map(({ sample }) => sample)).sort((a, b) => a - b),
   };
 }
 
-/** How the conversations of B differ from those of A. One from a sample of a tenth counts ten times. */
-export function metricsOf(a: Judged, b: Judged, names: readonly MetricName[] = METRICS): Metric[] {
+/** The share of a side that may have failed unseen. */
+export function unverifiedShare(judged: Judged, failed: Failed): number {
+  const weightOf = (some: Failed) => sumOf(some, ({ sample }) => 1 / sample);
+  return weightOf([...judged.filter(({ unverified }) => unverified), ...failed]) / weightOf([...judged, ...failed]);
+}
+
+/**
+ * How the conversations of B differ from those of A. One from a sample of a tenth counts ten times. B is better by verdicts
+ * only if it would still be, had all of the `rise` in its unverified share failed.
+ */
+export function metricsOf(a: Judged, b: Judged, names: readonly MetricName[] = METRICS, rise = 0): Metric[] {
   const currency = currencyOf(a, b);
   const costOf = (one: JudgedConversation) => (currency ? one.money : one.tokens);
   const wasteOf = (one: JudgedConversation) => (currency ? one.avoidable_money : one.avoidable_tokens);
@@ -115,7 +134,11 @@ export function metricsOf(a: Judged, b: Judged, names: readonly MetricName[] = M
     const [{ more: _more, ...found }, corrected] = [compare(first, second), compare(first, second, z)];
     const verdict = verdictOf(corrected);
     const more_conversations = verdict === "undecided" ? corrected.more : null;
-    return { name, unit, ...found, verdict, more_conversations, conversations: { a: first.length, b: second.length } };
+    const conversations = { a: first.length, b: second.length };
+    const metric = { name, unit, ...found, verdict, more_conversations, conversations };
+    const isFlattered =
+      verdict === "better" && BY_VERDICTS.includes(name) && (corrected.interval?.[1] ?? 0) + rise >= 0;
+    return isFlattered ? { ...metric, verdict: "undecided", unverified_rise: rise } : metric;
   });
 }
 

@@ -30,8 +30,8 @@ const FEW_VERDICTS = {
 
 const NEAR_MISS = "An interval just misses zero, as one in several often does by chance.";
 
-const isNearMiss = ({ verdict, interval }: Metric): boolean =>
-  verdict === "undecided" && interval !== null && interval[0] * interval[1] > 0;
+const isNearMiss = ({ verdict, interval, unverified_rise }: Metric): boolean =>
+  verdict === "undecided" && !unverified_rise && interval !== null && interval[0] * interval[1] > 0;
 
 /** A share to a tenth of a percent, since a difference often lies in that. */
 export const exactShareText = (share: number): string => `${(share * 100).toFixed(1)}%`;
@@ -48,7 +48,12 @@ export function correctedText(corrected: CorrectedRate | { labels: number }): st
 function correctedRows({ a, b, corrected, metrics }: CohortComparison): { cells: string[] }[] {
   const failed = metrics.find(({ name }) => name === "failed");
   if (!corrected || !failed) return [];
-  const rates = { a: a.corrected?.rate ?? null, b: b.corrected?.rate ?? null, more_conversations: null };
+  const rates = {
+    a: a.corrected?.rate ?? null,
+    b: b.corrected?.rate ?? null,
+    more_conversations: null,
+    unverified_rise: undefined,
+  };
   return [{ cells: ["Failed, corrected", ...rowOf({ ...failed, ...corrected, ...rates }).slice(1)] }];
 }
 
@@ -61,14 +66,20 @@ function changeText(change: number, unit: string): string {
   return `${change > 0 ? "+" : change < 0 ? "-" : ""}${figureText(Math.abs(change), unit)}`;
 }
 
-function rowOf({ name, unit, a, b, difference, interval, verdict, more_conversations: more }: Metric): string[] {
+function verdictText({ verdict, more_conversations: more, unverified_rise }: Metric): string {
+  if (unverified_rise) return `${verdict}: ${exactShareText(unverified_rise)} more lack a verdict`;
+  return more ? `${verdict}: needs about ${more < 1000 ? more : compactText(more)} more` : verdict;
+}
+
+function rowOf(metric: Metric): string[] {
+  const { name, unit, a, b, difference, interval } = metric;
   return [
     NAMES[name] + (unit === "tokens" ? " (tokens)" : ""),
     figureText(a, unit),
     figureText(b, unit),
     difference === null ? "" : changeText(difference, unit),
     interval?.map((end) => changeText(end, unit)).join(" to ") ?? "",
-    more ? `${verdict}: needs about ${more < 1000 ? more : compactText(more)} more` : verdict,
+    verdictText(metric),
   ];
 }
 
@@ -82,6 +93,7 @@ function sideLine({
   conversations,
   judged,
   no_verdict,
+  failed_judging,
   signal_only,
   sample_rates: rates,
 }: CohortComparison["a"]): Line {
@@ -91,6 +103,7 @@ function sideLine({
       `${judged.toLocaleString("en-US")} of ${counted(conversations, "conversation")} judged`,
       rates.some((rate) => rate < 1) && `sampled at ${rates.map(percentText).join(", ")}`,
       no_verdict > 0 && `${no_verdict.toLocaleString("en-US")} with no verdict`,
+      failed_judging > 0 && `${failed_judging.toLocaleString("en-US")} whose judging failed`,
       signal_only > 0 && `${signal_only.toLocaleString("en-US")} left out, which only a signal chose`,
     ),
   };

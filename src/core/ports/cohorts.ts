@@ -24,12 +24,17 @@ export interface JudgedConversation extends Basis, Record<Rate, number | null> {
   sample: number;
   /** How many of its targets have a verdict. */
   with_verdict: number | null;
+  /** 1 if no target failed, but one has no verdict or there is none. */
+  unverified: number;
   tokens: number | null;
   money: number | null;
   currency: string;
   avoidable_tokens: number | null;
   avoidable_money: number | null;
 }
+
+/** A conversation on which every run of an evaluator failed. */
+export type FailedJudging = Pick<JudgedConversation, "judge" | "evaluator" | "conversation" | "sample">;
 
 /** How many conversations of one group and sampling rate were judged, and in how many something was found. */
 export interface RateCount extends Basis {
@@ -38,6 +43,8 @@ export interface RateCount extends Basis {
   sample: number;
   judged: number;
   found: number;
+  /** How many of the rest are unverified. */
+  unverified: number;
   first_day: string;
   first_closed: string;
   last_closed: string;
@@ -51,6 +58,8 @@ export interface Cohorts {
   /** How many conversations there are, judged or not. */
   size(cohort: Cohort): Promise<number>;
   judged(cohort: Cohort): Promise<JudgedConversation[]>;
+  /** Those that would be among them, but for failed runs. */
+  failedJudging(cohort: Cohort): Promise<FailedJudging[]>;
   /** Which of them are in which pattern. */
   members(cohort: Cohort, judgedBy: JudgedBy): Promise<{ conversation: string; pattern: string }[]>;
   /** Without those that only a signal chose. */

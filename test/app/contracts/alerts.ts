@@ -123,6 +123,18 @@ export function alertsContract(newDatabase) {
       expect(await resolutions(0, changed)).toEqual(["removed"]);
     });
 
+    it.each([
+      ["a release", RELEASES],
+      ["a rate", { name: "rate", when: { over: 0.15 } }],
+    ])("does not take a loss of verdicts for the recovery of %s", async (_, rule) => {
+      const { judge } = await watching(newDatabase, rule);
+      await judge("v1", 100, 20);
+      await judge("v2", 60, 40);
+      const alerts = await judge("v2", 300, 0, { counts: { verdicts: 0 } });
+      expect(alerts.map(({ resolution }) => resolution)).toEqual([undefined]);
+      expect(await judge("v2", 3000, 0)).toMatchObject([{ resolution: "recovered" }]);
+    });
+
     it("takes no notice of another evaluator, another team, another space or what only a signal chose", async () => {
       const { judge } = await watching(newDatabase, { ...RELEASES, where: { team: "search" } });
       await judge("v1", 100, 10);

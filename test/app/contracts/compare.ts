@@ -51,7 +51,27 @@ export function compareContract(newDatabase) {
         conduct: { difference: 1, verdict: "worse" },
         cost: { unit: "USD", a: 3, b: 3, difference: 0, verdict: "undecided" },
       });
-      expect(named(await compareCohorts(assize, { ...RELEASES, a: "v2", b: "v1" })).failed.verdict).toBe("better");
+      expect(named(await compareCohorts(assize, { ...RELEASES, a: "v2", b: "v1" }))).toMatchObject({
+        failed: { verdict: "undecided", unverified_rise: 1 },
+        conduct: { verdict: "better" },
+      });
+    });
+
+    it.each([
+      ["succeed", "better", {}],
+      ["have no verdict", "undecided", { counts: { verdicts: 0 } }],
+      ["cannot be judged", "undecided", { status: "failed", whole: false, standard: "", result: undefined }],
+    ])("calls a release in which those that failed now %s %s", async (_, verdict, now) => {
+      const { assize } = await installation(newDatabase);
+      await storeJudged(assize, "v1", { judged: 100, failed: 40 });
+      await storeJudged(assize, "v2", { judged: 60 });
+      await storeJudged(assize, "v2", { judged: 40, name: "hard", ...now });
+      for (const release of ["v1", "v2"])
+        await storeJudged(assize, release, { judged: 20, name: `unverified-${release}`, counts: { verdicts: 0 } });
+      const comparison = await compareCohorts(assize, RELEASES);
+
+      expect(named(comparison).failed).toMatchObject({ b: 0, verdict });
+      expect(comparison.b.failed_judging).toBe(now.status ? 40 : 0);
     });
 
     it("lists the pattern that explains a difference, and not one that both sides have alike", async () => {
