@@ -161,7 +161,11 @@ describe("billed usage", () => {
       log.calls("m1", "t2", "Agent"),
       log.result("t2", "Found", { searchCount: 9, toolStats: { searchCount: 9 } }),
     ];
-    expect((await measured({ "s.jsonl": jsonl(records) })).money).toBe(0.020035);
+    expect(await measured({ "s.jsonl": jsonl(records) })).toMatchObject({
+      money: 0.020035,
+      unpriced: 1,
+      unpriced_usage: [expect.stringContaining("tokens of WebSearch")],
+    });
   });
 
   it("takes in Codex's searches, and its tier for as long as that is set", async () => {

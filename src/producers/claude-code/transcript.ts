@@ -7,6 +7,8 @@ import { type QueuedAs, type StepBase, UserInputTracker } from "./person.ts";
 import { changeOf, ToolCallTracker } from "./tools.ts";
 import { attachmentContext, isRefusal, markedAs, saidInResult, type Words, wordsOf } from "./words.ts";
 
+const SEARCH_TOKENS = "the tokens of WebSearch's own requests (a transcript does not record them)";
+
 /** What a record's file says of it. */
 export interface SourceFile {
   /** The sub-agent whose file it is. */
@@ -155,6 +157,7 @@ export class Transcript {
       unfinished: call.finished ? undefined : true,
       ...read,
       web_searches: Math.max(call.searches, read.web_searches ?? 0) || undefined,
+      unread: call.searches > 0 ? [...(read.unread ?? []), SEARCH_TOKENS] : read.unread,
       fingerprint,
     });
     for (const [index, inner] of innerCalls(call.usage, model).entries()) {
