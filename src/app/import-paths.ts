@@ -10,6 +10,7 @@ import { readPaths } from "../producers/read.ts";
 import type { Found, Problem } from "../producers/reader.ts";
 import { LOT_LENGTH, landMessages } from "./land-rounds.ts";
 import type { Assize } from "./open.ts";
+import { readSettingsOf } from "./spaces.ts";
 import { UnchangedFiles } from "./unchanged-files.ts";
 
 /** Reading is so far ahead of storing, to see whether a later record or file adds to a conversation. */
@@ -32,10 +33,11 @@ export async function importPaths(
   options: ImportOptions,
 ): Promise<{ record: ConversationRecord; newRounds: number }[]> {
   const { attributes, history = true, signal, onProblem } = options;
-  const unchanged = new UnchangedFiles(assize.store, attributes, signal);
+  const settings = readSettingsOf(assize);
+  const unchanged = new UnchangedFiles(assize.store, { attributes, ...settings }, signal);
   const queue = new ImportQueue(assize, unchanged, options);
   try {
-    for await (const found of settleAll(readPaths(paths, unchanged.read), queue.tables)) {
+    for await (const found of settleAll(readPaths(paths, settings, unchanged.read), queue.tables)) {
       if (found.type === "problem") onProblem(found);
       else await queue.add(found, outgoingRounds(found, { attributes, history }));
     }

@@ -2,6 +2,7 @@ import type { SpaceSettings } from "../config/spaces.ts";
 import { inSpace } from "../consumers/services.ts";
 import { ALL_SPACES, may } from "../core/access.ts";
 import { distinct } from "../core/collections.ts";
+import type { ReadSettings } from "../producers/reader.ts";
 import type { Assize } from "./open.ts";
 
 /** Assize as one space has it. Nothing that is done with it reaches another. */
@@ -21,6 +22,11 @@ export async function readableSpaces({ store, principal }: Assize): Promise<stri
 export function settingsOf({ config, store }: Pick<Assize, "config"> & { store: { space: string } }): SpaceSettings {
   return config.spaces.get(store.space) ?? config;
 }
+
+/** How files are read into a space. */
+export const readSettingsOf = (assize: Assize): ReadSettings => ({
+  otlpAttributes: settingsOf(assize).otlp.attributes,
+});
 
 export function spaceEntered({ store }: Assize): string {
   return store.space;

@@ -9,7 +9,7 @@ import type { Tables } from "../core/ports/store.ts";
 import { isStepless } from "../producers/identity.ts";
 import { contentDigest } from "../producers/lines.ts";
 import type { ReadFiles } from "../producers/read.ts";
-import type { Found, InputFile, Reader } from "../producers/reader.ts";
+import type { Found, InputFile, Reader, ReadSettings } from "../producers/reader.ts";
 import { BUILD } from "./build.ts";
 
 const GROUPS_AT_ONCE = 200;
@@ -37,7 +37,7 @@ interface Group {
 }
 
 /**
- * Lets an import pass over files that would add nothing: their bytes, the attributes given and this program are as they were
+ * Lets an import pass over files that would add nothing: their bytes, the settings and this program are as they were
  * at an earlier import, and their conversations are as it left them. No time or size is trusted.
  */
 export class UnchangedFiles {
@@ -48,7 +48,7 @@ export class UnchangedFiles {
 
   constructor(
     private readonly store: Tables,
-    private readonly attributes: Attributes | undefined,
+    private readonly settings: ReadSettings & { attributes: Attributes | undefined },
     private readonly signal: AbortSignal,
   ) {}
 
@@ -120,7 +120,7 @@ export class UnchangedFiles {
   /** It is taken before the files are read, so one that changes in between is read again the next time. */
   #digestOf(reader: Reader, files: readonly InputFile[]): string {
     const paths = files.flatMap(({ path }) => [path, ...(reader.sideFiles?.(path) ?? [])]);
-    return digestOf([BUILD, this.attributes, paths.map((path) => [path, resolve(path), contentDigest(path)])]);
+    return digestOf([BUILD, this.settings, paths.map((path) => [path, resolve(path), contentDigest(path)])]);
   }
 
   async #records(ids: readonly string[]): Promise<Map<string, ConversationRecord>> {

@@ -10,6 +10,7 @@ import type { Found, Problem } from "../producers/reader.ts";
 import { excluder } from "../producers/watch/places.ts";
 import { Watcher } from "../producers/watch/watcher.ts";
 import type { Assize } from "./open.ts";
+import { readSettingsOf } from "./spaces.ts";
 
 /** Claude Code names a project's folder after the path that it worked in. */
 const OWN_EVALUATORS = `*${SCRATCH_PREFIX}??????`;
@@ -24,13 +25,15 @@ export interface WatchOptions {
 }
 
 /** A watcher that publishes on Assize's bus, and keeps its cursors in Assize's store. */
-export function watcherFor({ config, store, bus }: Assize, env: NodeJS.ProcessEnv, options: WatchOptions): Watcher {
+export function watcherFor(assize: Assize, env: NodeJS.ProcessEnv, options: WatchOptions): Watcher {
+  const { config, store, bus } = assize;
   const { paths, exclude = [], attributes, beforePublish, onProblem } = options;
   const identities = new Identities(store);
   return new Watcher(store, {
     // A laptop's name changes with its network, and only a shared store needs it.
     name: config.store ? hostname() : "local",
     roots: paths.map((path) => resolve(path)),
+    settings: readSettingsOf(assize),
     excludes: excluder([OWN_EVALUATORS, ...config.watch.exclude, ...exclude], env),
     async publish(read, history) {
       const found = await identities.settle(read);

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { whyUnreadable } from "../config/files.ts";
 import { groupBy } from "../core/collections.ts";
 import { inputFile, problemAt } from "./input-file.ts";
-import type { FolderReader, Found, InputFile, Problem, Reader } from "./reader.ts";
+import type { FolderReader, Found, InputFile, Problem, Reader, ReadSettings } from "./reader.ts";
 import { FOLDER_READERS } from "./readers.ts";
 import { passedOver, readerOf } from "./recognise.ts";
 import { jsonFilesUnder } from "./walk.ts";
@@ -18,6 +18,7 @@ export type ReadFiles = (
 /** Reads files and folders in any supported format, a conversation at a time. */
 export async function* readPaths(
   paths: readonly string[],
+  settings?: ReadSettings,
   readFiles: ReadFiles = (_reader, files, read) => read(files),
 ): AsyncGenerator<Found | Problem> {
   const survey = new InputFiles();
@@ -33,7 +34,7 @@ export async function* readPaths(
   }
   for (const [reader, own] of groupBy(survey.files, ({ reader }) => reader)) {
     async function* read(some: readonly InputFile[]): AsyncGenerator<Found | Problem> {
-      for await (const found of reader.read(some)) {
+      for await (const found of reader.read(some, settings)) {
         yield* problems.splice(0);
         yield found;
       }

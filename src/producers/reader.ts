@@ -56,6 +56,12 @@ export interface InputFile {
   report(line: number | undefined, message: string, severity?: Problem["severity"]): void;
 }
 
+/** What is configured about reading. */
+export interface ReadSettings {
+  /** The attributes of spans that become their conversation's. */
+  otlpAttributes: readonly string[];
+}
+
 /** Reads one format of JSON or JSONL files. */
 export interface Reader {
   /** As messages name the format. */
@@ -63,7 +69,7 @@ export interface Reader {
   /** Whether this value, one of a file's first entries, shows the file to be in this format. */
   recognises(value: unknown): boolean;
   /** Given every file of its format in path order, so that a conversation may span files. */
-  read(files: readonly InputFile[]): Iterable<Found> | AsyncIterable<Found>;
+  read(files: readonly InputFile[], settings?: ReadSettings): Iterable<Found> | AsyncIterable<Found>;
   /** Its files in groups that `read` can be given one after another, to the same effect. By default all are one. */
   groups?(files: readonly InputFile[]): InputFile[][];
   /** The paths that `read` may open beside a file that it is given. An import that is not told misses a change in them. */

@@ -13,9 +13,10 @@ export interface InboxItem {
 /**
  * The kinds of things in the inbox: spans, asz's files, what has been published from either, the ids of erased spans, and
  * the counts of what could not be read. Of a conversation's spans there are also the traces that were `filed` since it was
- * last read, and the `seal` and each `count` that stand for its earlier traces.
+ * last read, and the `seal` and each `count` that stand for its earlier traces. A `response` says in which conversation a
+ * model call with some response id is.
  */
-export type InboxKind = "span" | "asz" | "published" | "erased" | "unread" | "filed" | "seal" | "count";
+export type InboxKind = "span" | "asz" | "published" | "erased" | "unread" | "filed" | "seal" | "count" | "response";
 
 /** What the receivers have been sent. */
 export interface Inbox {

@@ -5,7 +5,7 @@ import { openingOf } from "../../core/navigation/hiding.ts";
 import { sessionSteps, withSearchFeesNoted } from "./agent-session.ts";
 import { Counts } from "./counts.ts";
 import { isExchange, withLoggedMessages } from "./events.ts";
-import { withFeedback } from "./feedback.ts";
+import { evaluationsOf, withFeedback } from "./feedback.ts";
 import { type Span, tagOf } from "./span.ts";
 import { type SavedStream, Stream } from "./stream.ts";
 import { byRank, type Rank, rankOf, type Tree, treesOf } from "./tree.ts";
@@ -14,7 +14,13 @@ import { workIn } from "./work.ts";
 const TITLE_BYTES = 120;
 
 export function spansByConversation(spans: Iterable<Span>): Map<string, Span[]> {
-  const owned = treesOf(spans).flatMap((tree) => [...tree.owners()]);
+  const trees = treesOf(spans);
+  const owned = trees.flatMap((tree) => [...tree.owners()]);
+  const callsOf = groupBy(owned, ([span]) => evaluationsOf(span));
+  for (const span of trees.flatMap((tree) => tree.spans)) {
+    const owner = callsOf.get(span.trace)?.[0]?.[1];
+    if (owner !== undefined) owned.push([span, owner]);
+  }
   return new Map([...groupBy(owned, ([, owner]) => owner)].map(([id, own]) => [id, own.map(([span]) => span)]));
 }
 

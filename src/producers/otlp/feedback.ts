@@ -52,6 +52,12 @@ function valueIn(values: Values): Feedback["value"] | undefined {
   return answer === "positive" ? "negative" : undefined;
 }
 
+const traceAbout = (response: string): string => derivedId("response", response);
+
+/** The trace that is made up for the evaluations that name this span's response, and no span or conversation. */
+export const evaluationsOf = ({ response, feedback }: Span): string | undefined =>
+  response && !feedback ? traceAbout(response) : undefined;
+
 /** An evaluation as a span inside the one that it is of, or why it is lost. Assize's own, or one with no result, is neither. */
 export function readEvaluation({ traceId, spanId, attributes, resource, time }: Evaluation): Span | Cause | undefined {
   const isOwn = resource["service.name"] === "assize" || "assize.run.id" in attributes;
@@ -61,14 +67,15 @@ export function readEvaluation({ traceId, spanId, attributes, resource, time }: 
   if (!value) return "unclear_evaluation";
   const conversation = conversationOf(attributes, resource);
   const isInSpan = isPlaced({ traceId, spanId });
-  if (!isInSpan && !conversation) return "unplaced_evaluation";
+  const response = asName(attributes["gen_ai.response.id"]);
+  if (!isInSpan && !conversation && !response) return "unplaced_evaluation";
 
   const name = asText(attributes["gen_ai.evaluation.name"]).toWellFormed();
   const source = oneLine(name.replace(/\p{Cc}/gu, " "), 200) || "evaluation";
   const feedback = { source, value, text: asText(attributes["gen_ai.evaluation.explanation"]) || undefined };
-  const response = asName(attributes["gen_ai.response.id"]);
   const id = digestOf([traceId, spanId, conversation, response, time, feedback]).slice(0, 16);
-  const place = isInSpan ? { trace: traceId, parent: spanId } : { trace: derivedId(id), parent: undefined };
+  const own = response && !conversation ? traceAbout(response) : derivedId(id);
+  const place = isInSpan ? { trace: traceId, parent: spanId } : { trace: own, parent: undefined };
   const nothing = { attributes: {}, input: [], output: [] };
   return { ...place, id, start: time, end: time, role: "feedback", conversation, response, feedback, ...nothing };
 }

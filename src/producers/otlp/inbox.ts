@@ -6,10 +6,12 @@ import { cutByWeight, distinct, groupBy } from "../../core/collections.ts";
 import { isForgottenForGood } from "../../core/conversation/chain.ts";
 import type { InboxItem } from "../../core/ports/inbox.ts";
 import type { Timer, Transaction } from "../../core/ports/store.ts";
+import { evaluationsOf } from "./feedback.ts";
 import { GROWN } from "./filed.ts";
 import { pack, unpack } from "./packing.ts";
 import { byStart, placeOf, type Span } from "./span.ts";
 import { Tree } from "./tree.ts";
+import { type Cause, countUnreadIn } from "./unread.ts";
 
 /** How long a span that belongs to no conversation is kept, in case it turns out to be the ancestor of one that does. */
 const UNOWNED_MS = 60 * 60 * 1000;
@@ -45,6 +47,7 @@ export async function keepSpans({ store, clock }: Services, spans: readonly Span
 /** A stored span, and the conversation that it is to be filed under instead. */
 interface Move {
   kept: InboxItem;
+  span: Span;
   to: string | undefined;
   /** Whether other spans of its trace are there already. */
   joins: boolean;
@@ -64,8 +67,11 @@ export function onTracesDue(config: OtlpConfig): TimerHandler {
         trace,
         own.map(({ id }) => id),
       );
+    const calls = (await tx.inbox.ofBatches("response", traces)).sort((a, b) => b.receivedAt - a.receivedAt);
+    const evaluated = new Map(calls.map(({ batch, conversation }) => [batch, conversation]));
+    const lost: Cause[] = [];
     for (const [trace, rows] of groupBy(await tx.inbox.ofBatches("span", traces), ({ batch }) => batch)) {
-      const { moved, readyAt } = review(rows, config, erased.get(trace)?.[0]?.conversation);
+      const { moved, readyAt } = review(rows, config, erased.get(trace)?.[0]?.conversation, evaluated.get(trace));
       if (readyAt > now) {
         timers.push({ kind: "trace", key: trace, dueAt: readyAt });
         continue;
@@ -79,9 +85,12 @@ export function onTracesDue(config: OtlpConfig): TimerHandler {
         trace,
         expired.map(({ id }) => id),
       );
+      for (const { feedback } of unpack(expired.map(({ body }) => body)))
+        if (feedback) lost.push("unmatched_evaluation");
       if (unowned.length > expired.length) timers.push({ kind: "trace", key: trace, dueAt: now + UNOWNED_MS });
     }
     await tx.timers.set(timers);
+    if (lost.length > 0) await countUnreadIn(tx, lost, now);
     const emptied = await refile(tx, moves, now);
     if (emptied.length > 0) await forget(tx, services, emptied, "erased");
   };
@@ -90,12 +99,14 @@ export function onTracesDue(config: OtlpConfig): TimerHandler {
 /**
  * Which spans of a trace are not yet where they belong, and when to put them there. A span ends, and so arrives, before
  * its parent, which may name its conversation or show it to be an evaluator's. So it waits for its ancestors a while.
- * If the spans that named the trace's conversation were erased, `known` still says which it is.
+ * If the spans that named the trace's conversation were erased, `known` still says which it is. If the trace is only of
+ * evaluations that name a response, `evaluated` is the conversation of that.
  */
 function review(
   rows: readonly InboxItem[],
   { wait, wait_for_id }: OtlpConfig,
   known: string | undefined,
+  evaluated: string | undefined,
 ): { moved: Move[]; readyAt: number } {
   const spans = unpack(rows.map(({ body }) => body));
   const tree = new Tree(spans);
@@ -106,10 +117,10 @@ function review(
   let patience = 0;
   rows.forEach((kept, index) => {
     const span = spans[index];
-    const owner = span && owners.get(span);
+    const owner = span && (owners.get(span) ?? evaluated);
     const to = owner === kept.batch ? (known ?? owner) : owner;
     if (!span || to === kept.conversation) return;
-    moved.push({ kept, to, joins: places.has(to) });
+    moved.push({ kept, span, to, joins: places.has(to) });
     since = Math.min(since, kept.receivedAt);
     if (to === undefined || tree.isRooted(span)) return;
     const ended = [span, ...tree.above(span)].findLast(({ role }) => role !== "other")?.role === "agent";
@@ -135,6 +146,11 @@ async function refile(tx: Transaction, moves: readonly Move[], now: number): Pro
     }
   }
   await tx.inbox.save("span", changed);
+  await noteResponses(
+    tx,
+    moves.filter(({ to }) => !forgotten.has(to)),
+    now,
+  );
 
   const news = moves.flatMap(({ kept, to, joins }) =>
     [kept.conversation, to].flatMap((conversation) =>
@@ -150,6 +166,21 @@ async function refile(tx: Transaction, moves: readonly Move[], now: number): Pro
   return distinct(
     moves.flatMap(({ kept, to }) => (forgotten.has(to) && kept.conversation === kept.batch ? kept.batch : [])),
   );
+}
+
+/**
+ * Notes where the calls with a response id are, and has the evaluations that name one looked at again. One that is stored
+ * at the same moment may be missed here, and is then filed when its wait is over.
+ */
+async function noteResponses(tx: Transaction, moves: readonly Move[], now: number): Promise<void> {
+  const items = moves.flatMap(({ kept: { receivedAt }, span, to }) => {
+    const batch = evaluationsOf(span);
+    return batch ? { batch, id: placeOf(span), conversation: to, receivedAt, body: "" } : [];
+  });
+  await tx.inbox.save("response", items);
+  const evaluations = await tx.inbox.ofBatches("span", distinct(items.map(({ batch }) => batch)));
+  const traces = distinct(evaluations.map(({ batch }) => batch));
+  await tx.timers.set(traces.map((key) => ({ kind: "trace", key, dueAt: now })));
 }
 
 /** The items that change when spans leave a conversation. One that leaves may hold the only copy of what another resent. */

@@ -17,12 +17,14 @@ export const otlpTraces: Reader = {
     const { resourceSpans, batches, resourceLogs } = requestIn(value);
     return [resourceSpans, batches, resourceLogs].some(Array.isArray);
   },
-  *read(files) {
+  *read(files, { otlpAttributes } = { otlpAttributes: DEFAULT_ATTRIBUTES }) {
     const causes = new Set<Cause>();
-    const all = files.flatMap((file) => [...spansOf(file, causes)]);
+    const all = files.flatMap((file) => [...spansOf(file, otlpAttributes, causes)]);
     const conversations = spansByConversation(all);
     // What one request lacks, another may hold.
     if (all.some(({ role, input }) => role !== "tool" && input.length > 0)) causes.delete("no_messages");
+    const placed = new Set([...conversations.values()].flatMap((spans) => spans.map(({ id }) => id)));
+    if (all.some(({ feedback, id }) => feedback && !placed.has(id))) causes.add("unmatched_evaluation");
     for (const cause of causes) files[0]?.report(undefined, CAUSES[cause].why, "warning");
     if (conversations.size === 0) {
       files[0]?.report(
@@ -46,14 +48,14 @@ function requestIn(value: unknown) {
   return fieldsOf(fieldsOf(value).trace ?? value);
 }
 
-function* spansOf(file: InputFile, causes: Set<Cause>): Generator<Span> {
+function* spansOf(file: InputFile, kept: readonly string[], causes: Set<Cause>): Generator<Span> {
   for (const { value, line } of file.entries()) {
     try {
       const spans = spansIn(requestIn(value));
       const records = recordsIn(requestIn(value));
       for (const fault of [...spans.faults, ...records.faults]) file.report(line, fault);
-      const read = readSpans(spans.items, DEFAULT_ATTRIBUTES);
-      const events = readEvents(records.items, DEFAULT_ATTRIBUTES);
+      const read = readSpans(spans.items, kept);
+      const events = readEvents(records.items, kept);
       const evaluations = readSpanEvaluations(spans.items);
       for (const cause of [...causesIn(spans.items, read), ...events.causes, ...evaluations.causes]) causes.add(cause);
       yield* evaluations.spans;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Services } from "../../consumers/services.ts";
 import { DAY_MS } from "../../core/budgets/budget.ts";
 import { groupBy } from "../../core/collections.ts";
-import type { Tables } from "../../core/ports/store.ts";
+import type { Tables, Transaction } from "../../core/ports/store.ts";
 import { isoTime } from "../../core/run/run.ts";
 import type { WireSpan } from "./request.ts";
 import { isCodexCall, type Span } from "./span.ts";
@@ -28,7 +28,11 @@ export const CAUSES = {
   },
   unplaced_evaluation: {
     isLost: true,
-    why: "an evaluation names no conversation; emit it in the span that it is of, or set gen_ai.conversation.id",
+    why: "an evaluation names no conversation; emit it in the span that it is of, or set gen_ai.conversation.id or gen_ai.response.id",
+  },
+  unmatched_evaluation: {
+    isLost: true,
+    why: "an evaluation is of a span or a response that is not known; set gen_ai.conversation.id on it",
   },
   no_messages: {
     isLost: false,
@@ -77,18 +81,19 @@ async function countsOf({ inbox }: Tables, now: number) {
 
 /** Counts one request under each of its causes. */
 export async function countUnread({ store, clock }: Services, causes: readonly Cause[]): Promise<void> {
-  if (causes.length === 0) return;
-  await store.transaction(async (tx) => {
-    await tx.lock("trace", [BATCH]);
-    const now = clock.now();
-    const counts = await countsOf(tx, now);
-    const rows = [...groupBy(causes, (cause) => cause)].map(([id, own]) => {
-      const { requests = 0, items = 0, since = now } = counts.get(id) ?? {};
-      const body = JSON.stringify({ requests: requests + 1, items: items + own.length, since, last: now });
-      return { batch: BATCH, id, conversation: undefined, receivedAt: now, body };
-    });
-    await tx.inbox.save("unread", rows);
+  if (causes.length > 0) await store.transaction((tx) => countUnreadIn(tx, causes, clock.now()));
+}
+
+/** The same, within a transaction. */
+export async function countUnreadIn(tx: Transaction, causes: readonly Cause[], now: number): Promise<void> {
+  await tx.lock("trace", [BATCH]);
+  const counts = await countsOf(tx, now);
+  const rows = [...groupBy(causes, (cause) => cause)].map(([id, own]) => {
+    const { requests = 0, items = 0, since = now } = counts.get(id) ?? {};
+    const body = JSON.stringify({ requests: requests + 1, items: items + own.length, since, last: now });
+    return { batch: BATCH, id, conversation: undefined, receivedAt: now, body };
   });
+  await tx.inbox.save("unread", rows);
 }
 
 /** How many requests were answered with a partial success, by cause. A cause is dropped a day after it was last seen. */

@@ -6,7 +6,7 @@ import type { Cursor } from "../../core/ports/operations.ts";
 import type { Store } from "../../core/ports/store.ts";
 import { problemAt } from "../input-file.ts";
 import { familiesOf, isLogReader, type LogFile, type LogReader, withinLimit } from "../log.ts";
-import type { Found, Problem } from "../reader.ts";
+import type { Found, Problem, ReadSettings } from "../reader.ts";
 import { digestBefore, Follower } from "./follower.ts";
 import { cursorKey, FileScanner, type RecognisedFile, type ScannedFile } from "./scanner.ts";
 
@@ -19,6 +19,7 @@ export interface Watch {
   name: string;
   /** Absolute paths of folders or files. */
   roots: readonly string[];
+  settings?: ReadSettings;
   /** Asked of each file's path, and of the folder that its agent worked in. */
   excludes(path: string | undefined): boolean;
   /** Resolves once the rounds are durable. */
@@ -152,7 +153,8 @@ export class Watcher {
     const cursor = this.#cursorOf(whole);
     const history = cursor.stamp === "" && cursor.history === whole.size;
     if (!whole.settled && !history) return;
-    for await (const found of whole.reader.read([whole.file])) await this.watch.publish(found, history);
+    for await (const found of whole.reader.read([whole.file], this.watch.settings))
+      await this.watch.publish(found, history);
     await this.#save([{ ...cursor, stamp: whole.stamp }]);
   }
 }

@@ -1,6 +1,10 @@
 import { expect, it } from "vitest";
+import { receiveOtlp } from "../../../src/app/receive-otlp.ts";
+import { enterSpace } from "../../../src/app/spaces.ts";
 import { readEvaluation } from "../../../src/producers/otlp/feedback.ts";
+import { unreadRequests } from "../../../src/producers/otlp/unread.ts";
 import { receiving } from "../../support/receiving.ts";
+import { eventually } from "../../support/serving.ts";
 import { assistant, chat, IN_CHAT, keyValues, span, stored, traces, twoTurns, user } from "../../support/spans.ts";
 import { workspace } from "../../support/workspace.ts";
 
@@ -98,4 +102,42 @@ it("reads them from a file too", async () => {
   const home = workspace({ "t.jsonl": requests.map((request) => JSON.stringify(request)).join("\n") });
   const { outcomes } = JSON.parse((await home.run(["judge", "t.jsonl", "--json"])).stdout);
   expect(outcomes).toMatchObject([{ class: "contradicted", feedback: [{ source: "tests" }] }]);
+});
+
+const RESPONSE = { "gen_ai.response.id": "resp-1" };
+const answered = () =>
+  traces([
+    span({ id: 1 }, chat([user("Cancel order 7.")], assistant("It is cancelled."), { ...IN_CHAT, ...RESPONSE })),
+  ]);
+const ofResponse = () => logs([record(said("tests", "fail", 0, RESPONSE))]);
+
+it.each([
+  ["traces", "logs"],
+  ["logs", "traces"],
+])("reads one that names only a response, when %s come before %s", async (...signals) => {
+  const server = await receiving();
+  for (const signal of [...signals, "logs"])
+    expect((await server.exportJson(signal, signal === "logs" ? ofResponse() : answered())).json).toEqual({});
+
+  const { steps } = await stored(server.assize, "chat");
+  const about = steps.find(({ kind }) => kind === "model_call").id;
+  expect(await feedbackIn(server)).toMatchObject([{ value: "negative", about }]);
+});
+
+it("reads one that names only a response from files, and warns if they lack the call", async () => {
+  const home = workspace({ "a.json": JSON.stringify(ofResponse()), "b.json": JSON.stringify(answered()) });
+  expect((await home.run(["import", "a.json"])).stderr).toContain("a response that is not known");
+  const { outcomes } = JSON.parse((await home.run(["judge", "a.json", "b.json", "--json"])).stdout);
+  expect(outcomes).toMatchObject([{ feedback: [{ source: "tests" }] }]);
+});
+
+it("drops and counts one whose response never comes in its own space", async () => {
+  const server = await receiving();
+  const other = enterSpace(server.assize, "other");
+  await server.exportJson("traces", answered());
+  await receiveOtlp(other, "logs", { json: Buffer.from(JSON.stringify(ofResponse())) });
+  server.clock.advance(3_600_000);
+
+  await eventually(() => unreadRequests(other)).toMatchObject([{ cause: "unmatched_evaluation", items: 1 }]);
+  expect(await feedbackIn(server)).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { decodeMessage, encodeMessage } from "../../../src/adapters/otlp/wire.ts
 import { AssizeError } from "../../../src/core/errors.ts";
 import { spansIn } from "../../../src/producers/otlp/request.ts";
 import { receiving } from "../../support/receiving.ts";
-import { lines, span, TWO_TURNS, traces, twoTurns } from "../../support/spans.ts";
+import { assistant, chat, IN_CHAT, lines, span, TWO_TURNS, traces, twoTurns, user } from "../../support/spans.ts";
 import { workspace } from "../../support/workspace.ts";
 import { damaged, readAll } from "./damage.ts";
 
@@ -84,4 +84,15 @@ describe("damaged input", () => {
       { numRuns: 400 },
     );
   });
+});
+
+it("keeps the configured attributes of a file, also one that was imported before they were", async () => {
+  const spans = [span({ id: 1 }, chat([user("Hi")], assistant("Bye"), { ...IN_CHAT, tenant: "acme" }))];
+  const home = workspace({ "t.json": traces(spans), "tenants.yaml": "otlp: { attributes: [tenant] }" });
+  async function imported(...flags) {
+    await home.run([...flags, "import", "t.json"]);
+    return JSON.parse((await home.run(["list", "--json"])).stdout);
+  }
+  expect(JSON.stringify(await imported())).not.toContain("acme");
+  expect(JSON.stringify(await imported("--config", "tenants.yaml"))).toContain('"tenant":"acme"');
 });
