@@ -7,6 +7,7 @@ import { webhookPoster } from "../adapters/webhooks.ts";
 import type { Config, Locations } from "../config/config.ts";
 import { loadConfig } from "../config/config.ts";
 import { Folds } from "../consumers/folds.ts";
+import { newJustClosed } from "../consumers/just-closed.ts";
 import type { Services } from "../consumers/services.ts";
 import { administrator, type Principal } from "../core/access.ts";
 import type { RunRequest } from "../core/messages.ts";
@@ -81,6 +82,7 @@ export async function openAssize(config: Config, options: OpenOptions = {}): Pro
     log,
     postWebhook: webhookPoster(clock, async () => (await import("../evaluators/api/http.ts")).modelFetch(env)),
     folds: new Folds(),
+    justClosed: newJustClosed(),
     judges: JUDGES,
     gapTimeoutMs: config.gap_timeout,
     leaseMs: config.judge.lease,

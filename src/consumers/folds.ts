@@ -13,7 +13,7 @@ interface Folded {
   /** The conversation as each set of hiding rules shows it. */
   views: Map<string, Conversation>;
   /** By the same key, and shared with the heads that this one grew from. */
-  scans: Map<string, Scanned>;
+  scans: Map<string, { scanned: Scanned; latest: Conversation }>;
 }
 
 /** Runs of one conversation at different heads overlap, and their folds share their steps. */
@@ -42,9 +42,11 @@ export class Folds {
   async at(tables: Tables, id: string, extent: Extent, hiding: Hiding): Promise<Conversation> {
     const { fold, views, scans } = await this.#folded(tables, id, extent);
     const key = JSON.stringify(hiding);
-    const scanned = scans.get(key) ?? new Map();
-    const view = views.get(key) ?? conceal(Conversation.fromFold(id, fold), hiding, scanned);
-    scans.set(key, scanned);
+    const known = views.get(key);
+    if (known) return known;
+    const { scanned = new Map(), latest } = scans.get(key) ?? {};
+    const view = conceal(Conversation.fromFold(id, fold, latest), hiding, scanned, latest);
+    scans.set(key, { scanned, latest: view });
     views.set(key, view);
     return view;
   }

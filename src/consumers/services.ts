@@ -13,6 +13,7 @@ import type { References } from "../core/references/source.ts";
 import type { RunSpec } from "../core/run/spec.ts";
 import { addressed, DEFAULT_SPACE, holdsIn } from "../core/spaces.ts";
 import type { Folds } from "./folds.ts";
+import type { JustClosed } from "./just-closed.ts";
 
 export interface Services {
   /** Set by `inSpace`: the bus, the log, the policies and the budgets of all spaces. */
@@ -31,6 +32,7 @@ export interface Services {
   policies: readonly Policy[];
   budgets: readonly Budget[];
   folds: Folds;
+  justClosed: JustClosed;
   judges: ReadonlyMap<string, Judge>;
   evaluators: Evaluators;
   references: References;

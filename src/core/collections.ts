@@ -65,6 +65,28 @@ export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) 
   };
 }
 
+/** A keeper holds at least so many values, and at most twice as many. */
+const KEPT = 5000;
+
+/**
+ * Keeps values from one head of a conversation to the next. It gives a value again while all that it `read` is the same, by
+ * identity. The value is kept with the first thing read, and goes when that does.
+ */
+export function keeper<V>(): (read: readonly unknown[], compute: () => V) => V {
+  type Kept = WeakMap<object, { read: readonly unknown[]; value: V }>;
+  let [recent, older, count]: [Kept, Kept, number] = [new WeakMap(), new WeakMap(), 0];
+  return (read, compute) => {
+    const [owner] = read;
+    if (typeof owner !== "object" || owner === null) return compute();
+    const last = recent.get(owner) ?? older.get(owner);
+    const holds = last?.read.length === read.length && read.every((one, at) => one === last.read[at]);
+    const kept = holds ? last : { read, value: compute() };
+    if (!recent.has(owner) && ++count > KEPT) [recent, older, count] = [new WeakMap(), recent, 1];
+    recent.set(owner, kept);
+    return kept.value;
+  };
+}
+
 export function mean(numbers: readonly number[]): number | undefined {
   return numbers.length > 0 ? sumOf(numbers, Number) / numbers.length : undefined;
 }

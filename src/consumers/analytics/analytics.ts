@@ -13,6 +13,7 @@ import {
 import { dayOf } from "../../core/analytics/sums.ts";
 import { distinct, groupBy } from "../../core/collections.ts";
 import type { ConversationRecord } from "../../core/conversation/chain.ts";
+import { derivedId } from "../../core/digest.ts";
 import { choosePrices } from "../../core/ledger/choose-prices.ts";
 import { RequestChanges } from "../../core/listing/words.ts";
 import type { Change, Counted, Pricing } from "../../core/ports/analytics.ts";
@@ -63,7 +64,7 @@ export async function countChangesOf(tx: Transaction, services: Counting, ids: r
   // Changes are read before what they speak of, so one that commits meanwhile stays in the queue.
   const changes = await tx.totals.changes({ of: ids });
   const changed = distinct(changes.map(({ conversation }) => conversation));
-  const runs = await closedRuns(tx, judges, changes);
+  const runs = await closedRuns(tx, services, changes);
   const records = new Map((await tx.conversations.get(changed)).map((record) => [record.id, record]));
   const stored = new Map((await tx.totals.of(changed)).map((totals) => [totals.conversation, totals]));
   const pricing = await tx.totals.pricing();
@@ -83,15 +84,27 @@ export async function countChangesOf(tx: Transaction, services: Counting, ids: r
 
 async function closedRuns(
   tx: Transaction,
-  judges: Judges,
+  { judges, justClosed }: Counting,
   changes: readonly Change[],
 ): Promise<Map<string, CountedRun[]>> {
-  const runs = await tx.runs.get(distinct(changes.flatMap(({ run }) => run ?? [])));
-  const stagesOf = await tx.runs.stagesOf(runs.map(({ id }) => id));
-  const closed = runs.flatMap((run) => {
-    const stages = stagesOf.get(run.id) ?? [];
-    return run.closing ? { run, stages, figures: figuresOf(judges.get(run.spec.type), run, run.closing, stages) } : [];
+  const ids = distinct(changes.flatMap(({ run }) => run ?? []));
+  // A run may have been erased since this process closed it, and even made again.
+  const stored = await tx.runs.briefs(ids.filter((id) => justClosed.has(id)));
+  const held = stored.flatMap(({ id, closedAt }) => {
+    const one = justClosed.get(id);
+    return one && one.run.closing.closedAt === closedAt ? one : [];
   });
+  for (const id of ids) justClosed.delete(id);
+  const read = await tx.runs.get(ids.filter((id) => !held.some(({ run }) => run.id === id)));
+  const stagesOf = await tx.runs.stagesOf(read.map(({ id }) => id));
+  const runs = [...held, ...read.map((run) => ({ run, stages: stagesOf.get(run.id) ?? [] }))];
+  const closed = runs
+    .toSorted((a, b) => a.run.number - b.run.number)
+    .flatMap(({ run, stages }) => {
+      return run.closing
+        ? { run, stages, figures: figuresOf(judges.get(run.spec.type), run, run.closing, stages) }
+        : [];
+    });
   return groupBy(closed, ({ run }) => run.conversation);
 }
 
@@ -155,10 +168,9 @@ async function count(
     before.spend.length > 0 ? (await read()).map((call) => asCounted(call, oldRuns)) : [];
   const replaced = await stored(() => tx.totals.calls(changes.outdated));
   const gone = new Set(replaced.map(({ key }) => key));
-  const affected =
-    repriced || verdicts.length + oldRuns.length > 0
-      ? (await stored(() => tx.totals.callsBetween(record.id, 0, before.through))).filter(({ key }) => !gone.has(key))
-      : [];
+  const mayChange = () =>
+    repriced || oldRuns.length > 0 ? tx.totals.callsOf(record.id) : judgedCalls(tx, record.id, verdicts);
+  const affected = (await stored(mayChange)).filter(({ key }) => !gone.has(key));
   // Rules of 0.1.0 gave few verdicts that stand, and did not say on which calls.
   const standing = affected.map((call) =>
     oldRuns.some(({ judgedBy }) => judgedBy === "rules")
@@ -190,6 +202,15 @@ async function count(
     spend: spendWith(spendWith(before.spend, outdated, -1), calls, 1),
   };
   return { before, after, runs, reread, read, calls, outdated: outdated.map(({ key }) => key) };
+}
+
+/** The calls on which some runs can change the verdict: those that have one, and those that they give one. */
+async function judgedCalls(tx: Transaction, conversation: string, runs: readonly RunFigures[]): Promise<BilledCall[]> {
+  if (runs.length === 0) return [];
+  const judged = await tx.totals.callsOf(conversation, { judged: true });
+  const keys = new Set(runs.flatMap(({ judgedCalls = [] }) => judgedCalls.map((id) => derivedId(conversation, id))));
+  for (const { key } of judged) keys.delete(key);
+  return [...judged, ...(await tx.totals.calls([...keys]))];
 }
 
 /** 0.1.0 counted a call as judged if a run had seen it. */

@@ -1,18 +1,12 @@
 import { figuresOf } from "../../core/analytics/run-figures.ts";
 import { closedMessage } from "../../core/messages.ts";
 import type { Transaction } from "../../core/ports/store.ts";
-import type { StageRecord } from "../../core/run/record.ts";
-import { type Closing, closedRun, type Run } from "../../core/run/run.ts";
+import { closedRun } from "../../core/run/run.ts";
 import { evaluatorsOf } from "../../core/run/spec.ts";
+import type { Finished } from "../just-closed.ts";
 import type { Services } from "../services.ts";
 import { tellPolicies } from "../trigger/policies.ts";
 import { countClosed } from "./admission.ts";
-
-/** A run that has come to its end, with all its stages. */
-export interface Finished {
-  run: Run & { closing: Closing };
-  stages: readonly StageRecord[];
-}
 
 /** Stores how runs ended, and in the same transaction tells all who wait for that. The caller holds the runs' locks. */
 export async function closeRuns(tx: Transaction, services: Services, finished: readonly Finished[]): Promise<void> {
@@ -23,6 +17,9 @@ export async function closeRuns(tx: Transaction, services: Services, finished: r
     runs.flatMap(({ id, spec }) => (evaluatorsOf(spec).some(({ batch }) => batch) ? id : [])),
   );
   await tx.totals.note(runs.map(({ conversation, id }) => ({ conversation, run: id })));
+  tx.afterCommit(() => {
+    for (const one of finished) if (one.run.number > 1) services.justClosed.set(one.run.id, one);
+  });
   await tx.timers.clear(
     "deadline",
     runs.map(({ id }) => id),

@@ -3,10 +3,12 @@ import { messageOf } from "../../core/errors.ts";
 import type { ExportSignal, PendingExport, Receiver, ReceiverReply, RunToExport } from "../../core/ports/exports.ts";
 import type { Tables } from "../../core/ports/store.ts";
 import { replacedBy, stillPending } from "../../core/run/export.ts";
+import type { Closing, Run } from "../../core/run/run.ts";
 import type { Running } from "../roles.ts";
 import { inEachSpace, type Services } from "../services.ts";
 
 const BATCH = 32;
+const LATEST_RUNS = 8;
 const POLL_MS = 500;
 /** In timeouts of the receiver: a batch, then its runs alone, each of which the SDK may try again once in that time. */
 const LEASE_TIMEOUTS = 4;
@@ -94,12 +96,19 @@ async function loadRuns(store: Tables, claimed: readonly PendingExport[]): Promi
     const run = runs.get(pending.run);
     if (!run?.closing) continue;
     const [stages, calls] = [await store.runs.stages(run.id), await store.calls.of(run.id)];
-    const earlier = await store.runs.closedBefore(run, run.closing.closedAt);
-    const replaced = replacedBy(run, run.closing, earlier);
+    const replaced = await replacedRuns(store, run, run.closing);
     const replaces = replaced && (await store.runs.get(replaced));
     inFlight.push({ pending, exported: { run, closing: run.closing, stages, calls, replaces }, replies: new Map() });
   }
   return inFlight;
+}
+
+/** The run that this one replaces is nearly always among the last few. */
+async function replacedRuns({ runs }: Tables, run: Run, closing: Closing): Promise<string[] | undefined> {
+  const latest = await runs.closedBefore(run, closing.closedAt, LATEST_RUNS);
+  const replaced = replacedBy(run, closing, latest);
+  if (replaced?.length !== 0 || latest.length < LATEST_RUNS) return replaced;
+  return replacedBy(run, closing, await runs.closedBefore(run, closing.closedAt));
 }
 
 /** A batch that is refused goes a run at a time, so that only a run that is at fault is kept back. */

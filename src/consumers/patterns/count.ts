@@ -23,7 +23,7 @@ import { evaluatorsOf } from "../../core/run/spec.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Services } from "../services.ts";
 
-export type Counting = Pick<Services, "judges" | "folds" | "clock">;
+export type Counting = Pick<Services, "judges" | "folds" | "justClosed" | "clock">;
 
 /** A closed run, as it is stored and in figures. */
 export interface CountedRun {

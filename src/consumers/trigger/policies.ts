@@ -106,11 +106,11 @@ export async function awaitRuns(
 /** Lets policies go on after their runs: to what fell due meanwhile, or to nothing more if a verdict is settled. */
 export async function onPolicyRunsEnded(tx: Transaction, services: Services, ids: readonly string[]): Promise<void> {
   const orders = await tx.orders.get(ids);
-  const runs = await tx.runs.get(ids);
+  const runs = await tx.runs.briefs(ids);
   const ends = groupBy(
     [
       ...orders.map((order) => ({ ...order, round: order.round ?? 0, settled: false })),
-      ...runs.map((run) => ({ ...run, round: run.head.round, settled: run.closing?.settled === true })),
+      ...runs.map((run) => ({ ...run, round: run.head.round, settled: run.settled === true })),
     ],
     ({ conversation }) => conversation,
   );

@@ -1,7 +1,7 @@
 import { groupBy } from "../collections.ts";
 import type { Round } from "./round.ts";
 import { EMPTY_FOLD, extendFold, type Fold, labelOf, ofKind, type Step, type StepOf } from "./step.ts";
-import { placeSteps, type Subtask, subtasksOf, type Talk, talksOf } from "./talks.ts";
+import { keepingTalks, placeSteps, type Subtask, subtasksOf, type Talk, talksOf } from "./talks.ts";
 
 /** A conversation at one head: its steps, and the talks and sub-tasks that they make. It never changes. */
 export class Conversation {
@@ -15,8 +15,8 @@ export class Conversation {
   readonly #started: ReadonlyMap<string | undefined, Subtask[]>;
   #labelled: ReadonlyMap<string, Step> | undefined;
 
-  static fromFold(id: string, fold: Fold): Conversation {
-    return new Conversation(id, placeSteps(fold.steps.values()));
+  static fromFold(id: string, fold: Fold, earlier?: Conversation): Conversation {
+    return new Conversation(id, placeSteps(fold.steps.values()), earlier);
   }
 
   /** The conversation that some rounds make, in the order given. */
@@ -28,10 +28,13 @@ export class Conversation {
     readonly id: string,
     /** Every step of every stream, in landing order. */
     readonly steps: readonly Step[],
+    /** Another head of it, whose talks it shares where they are the same. */
+    earlier?: Conversation,
   ) {
     this.#steps = new Map(steps.map((step) => [step.id, step]));
     this.subtasks = subtasksOf(steps, this.#steps);
-    this.talks = talksOf(steps, this.subtasks);
+    const talks = talksOf(steps, this.subtasks);
+    this.talks = earlier ? keepingTalks(talks, steps, earlier) : talks;
     this.#results = groupBy(steps.filter(ofKind("tool_result")), (result) => result.of);
     this.#started = groupBy(this.subtasks, (subtask) => subtask.startedBy?.id);
     this.#talks = byIdAndLabel(this.talks);

@@ -104,6 +104,40 @@ export function talksOf(steps: readonly Step[], subtasks: readonly Subtask[]): T
   return talks;
 }
 
+/** How many steps, from the first, are in both heads and have no link with any step that differs. */
+function settledIn(steps: readonly Step[], earlier: readonly Step[]): number {
+  let same = 0;
+  while (same < steps.length && steps[same] === earlier[same]) same++;
+  const changed = [...earlier.slice(same), ...steps.slice(same)];
+  const touched = new Set(changed.flatMap((step) => ("of" in step && step.of ? [step.id, step.of] : step.id)));
+  const isTouched = (id: string | undefined) => id !== undefined && touched.has(id);
+  const linked = steps.findIndex(
+    (step) => isTouched(step.id) || ("of" in step && isTouched(step.of)) || ("call" in step && isTouched(step.call)),
+  );
+  return linked < 0 ? same : linked;
+}
+
+/**
+ * Talks, with the objects of an earlier head for those that are as they were, so that work on them is kept. Such a talk
+ * has no sub-task, and nothing has changed in its steps, in any before them, or in what answers or records those.
+ */
+export function keepingTalks(
+  talks: readonly Talk[],
+  steps: readonly Step[],
+  earlier: { talks: readonly Talk[]; steps: readonly Step[] },
+): Talk[] {
+  const lastSettled = steps[settledIn(steps, earlier.steps) - 1]?.position ?? 0;
+  return talks.map((talk, at) => {
+    const was = earlier.talks[at];
+    const isSame =
+      was?.steps.length === talk.steps.length &&
+      (talk.steps.at(-1)?.position ?? 0) <= lastSettled &&
+      was.rewound === talk.rewound &&
+      was.subtasks.length + talk.subtasks.length === 0;
+    return isSame ? was : talk;
+  });
+}
+
 /** A talk's own steps, and then those of each of its sub-tasks. */
 export function workOf(talk: Talk): Step[] {
   return [talk, ...talk.subtasks].flatMap(({ steps }) => steps);

@@ -1,8 +1,9 @@
-import { groupBy } from "../collections.ts";
+import { groupBy, keeper, memoized } from "../collections.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { MAIN } from "../conversation/round.ts";
 import type { Step } from "../conversation/step.ts";
 import type { Subtask, Talk } from "../conversation/talks.ts";
+import { digestOf } from "../digest.ts";
 import { isCopied } from "./copied-calls.ts";
 import { type Amount, costOf, NO_AMOUNT, sumAmounts } from "./cost.ts";
 import type { PriceList } from "./prices.ts";
@@ -20,6 +21,10 @@ export interface LedgerEntry {
 
 const UNRECORDED: Amount = { ...NO_AMOUNT, unrecorded: 1 };
 
+/** Each run has its own copy of the prices. */
+const editionOf = memoized((prices: PriceList) => digestOf(prices));
+const keptEntries = keeper<LedgerEntry[]>();
+
 /** Every model call of a conversation, each once. All of its costs are sums of these. */
 export function ledgerEntriesOf(conversation: Conversation, prices: PriceList): LedgerEntry[] {
   const entry = (cost: Amount, step: Step | undefined, subtask?: Subtask): LedgerEntry => {
@@ -36,7 +41,7 @@ export function ledgerEntriesOf(conversation: Conversation, prices: PriceList): 
   };
   return [
     ...calls(conversation.steps.filter(({ stream, talk }) => stream === MAIN && !talk)),
-    ...conversation.talks.flatMap(({ steps }) => calls(steps)),
+    ...conversation.talks.flatMap((talk) => keptEntries([talk, editionOf(prices)], () => calls(talk.steps))),
     ...conversation.subtasks.flatMap((subtask) =>
       subtask.steps.length > 0 ? calls(subtask.steps, subtask) : unrecorded(subtask),
     ),

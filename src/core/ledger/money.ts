@@ -6,8 +6,10 @@ const DECIMALS = 12;
 /** A double holds so many decimal digits without loss, so from a thousand units on there are fewer decimals. */
 const DIGITS = 15;
 
+const SCALE = 10 ** DECIMALS;
+
 function scaleFor(size: number): number {
-  return size < 1000 ? 10 ** DECIMALS : 10 ** Math.max(0, DIGITS - 1 - Math.floor(Math.log10(size)));
+  return size < 1000 ? SCALE : 10 ** Math.max(0, DIGITS - 1 - Math.floor(Math.log10(size)));
 }
 
 /** Two sums of money together. Either may be negative. */

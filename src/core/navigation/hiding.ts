@@ -29,11 +29,16 @@ export type Scanned = Map<string, { step: Step; shown: Step }>;
  * The conversation as a judge may see it. This is the only place where anything is hidden: every prompt, tool answer,
  * search and check starts from what it returns. A model call says nothing, so it is always kept for the ledger.
  */
-export function conceal(conversation: Conversation, hiding: Hiding, scanned: Scanned = new Map()): Conversation {
+export function conceal(
+  conversation: Conversation,
+  hiding: Hiding,
+  scanned: Scanned = new Map(),
+  earlier?: Conversation,
+): Conversation {
   const isShown = (step: Step) => step.kind === "model_call" || !hiding.hide.some((flag) => step.flags?.includes(flag));
   const steps = conversation.steps.filter(isShown).map((step) => maskStep(step, hiding, scanned));
   const isSame = conversation.steps.every((step, index) => step === steps[index]);
-  return isSame ? conversation : new Conversation(conversation.id, steps);
+  return isSame ? conversation : new Conversation(conversation.id, steps, earlier);
 }
 
 /** Any JSON as a judge may see it, such as a document that is judged in place of a conversation. Unchanged, it is itself. */

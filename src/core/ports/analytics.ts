@@ -46,8 +46,8 @@ export interface Totals {
   reprice(list: PriceList | undefined): Promise<void>;
   of(conversations: readonly string[]): Promise<ConversationTotals[]>;
   calls(keys: readonly string[]): Promise<BilledCall[]>;
-  /** A conversation's calls that were last changed after one round and up to another. */
-  callsBetween(conversation: string, after: number, through: number): Promise<BilledCall[]>;
+  /** A conversation's calls. With `judged`, it leaves out those that are known to have no verdict. */
+  callsOf(conversation: string, filter?: { judged?: boolean }): Promise<BilledCall[]>;
   feedback(conversation: string): Promise<FeedbackRow[]>;
   saveFeedback(conversation: string, rows: readonly FeedbackRow[]): Promise<void>;
   save(counted: readonly Counted[]): Promise<void>;

@@ -79,6 +79,8 @@ export interface Ask<Options = unknown, Task = unknown, Answer = unknown, Checke
   check(context: Context<Options>, task: Task, answer: Answer, review: CheckInput): Checked;
   /** What the `rules` evaluator answers. A stage without it needs a model. */
   byRules?(context: Context<Options>, task: Task): Answer;
+  /** All that `byRules` and `check` read beside the task. While each is the same object, their outcome is kept. */
+  rulesRead?(context: Context<Options>, task: Task): unknown[];
   /** For estimates: the share of its calls that remain when a model, and not rules, has answered the stages before. */
   callsAfterModel?: number;
 }

@@ -180,6 +180,13 @@ export interface Runs {
   get(ids: readonly string[]): Promise<Run[]>;
   /** Those among `ids` that have closed. */
   closed(ids: readonly string[]): Promise<string[]>;
+  /** Some runs without what they found, which can be long. */
+  briefs(ids: readonly string[]): Promise<
+    (Pick<Run, "id" | "conversation" | "head" | "trigger"> & {
+      closedAt?: number | undefined;
+      settled?: boolean | undefined;
+    })[]
+  >;
   /** By number. With `annexes`, those instead, the newest first. */
   of(
     conversation: string,
@@ -188,7 +195,7 @@ export interface Runs {
   /** Closed runs by id, from the first after `after`. */
   page(after: string, limit: number): Promise<Run[]>;
   /** The runs of the same conversation and judge that closed before this one and did not fail, the latest round first. */
-  closedBefore(run: Run, closedAt: number): Promise<Omit<Run, "closing">[]>;
+  closedBefore(run: Run, closedAt: number, limit?: number): Promise<Omit<Run, "closing">[]>;
   openIds(): Promise<string[]>;
   /** The closed runs of a judge in which a queue's evaluator used tokens, the latest first. They come without their closing. */
   latestAnswered(judge: string, queue: string, limit: number): Promise<Run[]>;

@@ -1,11 +1,11 @@
-import { groupBy, sumOf } from "../collections.ts";
+import { groupBy, keeper, memoized, sumOf } from "../collections.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { shortfallText } from "../conversation/gaps.ts";
 import { messageOf } from "../errors.ts";
-import type { Context, EndedCall, Judge, RunConclusion, Stage, StageResult } from "../ports/judge.ts";
+import type { Ask, Context, EndedCall, Judge, RunConclusion, Stage, StageResult } from "../ports/judge.ts";
 import { counted } from "../text.ts";
 import { kitOf } from "./answers.ts";
-import { type Call, end, type Failure, newCall } from "./call.ts";
+import { type Call, type CallOutcome, end, type Failure, newCall } from "./call.ts";
 import { withVariant } from "./guidance.ts";
 import { checkAnswer, contextOf } from "./question.ts";
 import type { Frame, StageRecord } from "./record.ts";
@@ -73,13 +73,15 @@ export function advance(state: RunState, now: number): Progress {
   return progress;
 }
 
+const outcomeKeeperOf = memoized((_ask: Ask) => keeper<CallOutcome>());
+
 /** Ends a call without a worker. */
 type InPlace = (call: Call, now: number) => Call;
 
 /**
- * In a run that follows another and reuses, `rules` answer here, and the stage's record is all that is kept of it. They
- * read more than any prompt shows, so an earlier answer may not hold; but storing and sending a call takes far longer
- * than answering it. A call that they break on goes to a worker, which meets the same fault and reports it.
+ * In a run that follows another and reuses, `rules` answer here, and the stage's record is all that is kept of it. Storing
+ * and sending a call takes far longer than answering it. An outcome is kept in memory while all that it read is the same.
+ * A call that they break on goes to a worker, which meets the same fault and reports it.
  */
 function rulesInPlace(run: Run, { name, ask }: Stage, context: Context): InPlace | undefined {
   const { evaluator, kit } = run.spec.plan[name] ?? {};
@@ -87,8 +89,10 @@ function rulesInPlace(run: Run, { name, ask }: Stage, context: Context): InPlace
     return undefined;
   return (call, now) => {
     try {
-      const answer = ask.byRules?.(context, call.task);
-      const outcome = checkAnswer({ run, ask, context, evaluator }, call, answer, { queries: [] });
+      const read = [...(ask.rulesRead?.(context, call.task) ?? []), JSON.stringify(call.task)];
+      const outcome = outcomeKeeperOf(ask)(read, () =>
+        checkAnswer({ run, ask, context, evaluator }, call, ask.byRules?.(context, call.task), { queries: [] }),
+      );
       return outcome.ok ? end({ ...call, attempt: 1 }, outcome, now) : call;
     } catch {
       return call;

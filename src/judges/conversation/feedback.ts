@@ -19,6 +19,19 @@ export function feedbackOn(context: Judging, target: string): readonly TargetFee
   return feedbackByTarget(context).get(target) ?? [];
 }
 
+/** All of the record that bears on a target. Work on the target can be kept while each of these is the same object. */
+export function recordOf(context: Judging, { frame, talks, inputs }: Target): unknown[] {
+  const found = foundIn(context).inputs;
+  const read: unknown[] = [frame];
+  for (const talk of talks) {
+    read.push(talk);
+    for (const { id } of talk.inputs) read.push(found.get(id));
+  }
+  for (const { step } of inputs) read.push(step, found.get(step.id));
+  for (const { step, delivery, standing } of feedbackOn(context, frame.id)) read.push(step, delivery, standing);
+  return read;
+}
+
 const feedbackByTarget = memoizedAfter("targets", (context): ReadonlyMap<string, TargetFeedback[]> => {
   const placed = deliveriesOf(context).flatMap((one) =>
     targetsAt(context, one.delivery).map((target) => ({ ...one, target })),

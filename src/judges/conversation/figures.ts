@@ -1,6 +1,6 @@
 import type { FindingFigures, JudgeFigures, RunFigures } from "../../core/analytics/run-figures.ts";
 import { add, NO_SUMS, type Sums, sumsOf, totalSums } from "../../core/analytics/sums.ts";
-import { groupBy, sumOf } from "../../core/collections.ts";
+import { groupBy, memoized, sumOf } from "../../core/collections.ts";
 import type { StageRecord } from "../../core/run/record.ts";
 import type { Closing } from "../../core/run/run.ts";
 import { endingOf, fellShort } from "./achievement/certainty.ts";
@@ -63,7 +63,7 @@ function estimateOf({ confidence, sure }: Pick<OutcomeFrame, "confidence" | "sur
   return confidence === undefined ? {} : { confidence, sure };
 }
 
-function targetFigures(outcome: OutcomeFrame): FindingFigures {
+const targetFigures = memoized((outcome: OutcomeFrame): FindingFigures => {
   const ending = endingOf(outcome);
   return {
     kind: "target",
@@ -76,7 +76,7 @@ function targetFigures(outcome: OutcomeFrame): FindingFigures {
     cost: sumsOf(outcome.cost),
     waste: sumsOf(outcome.avoidable),
   };
-}
+});
 
 function workFigures(frames: readonly CloseFrame[]): (FindingFigures & { cost: Sums })[] {
   const costs = frames.flatMap((frame) => (frame.t === "cost" && frame.scope === "work" ? frame : []));

@@ -1,3 +1,4 @@
+import { keeper } from "../../core/collections.ts";
 import { framesOf, type Judge, type Verdict } from "../../core/ports/judge.ts";
 import { achievementsIn } from "./achievement/frames.ts";
 import { achievementStage, escalateStage } from "./achievement/stage.ts";
@@ -19,6 +20,8 @@ import { conversationHeadline, conversationView } from "./view/report.ts";
 
 const STAGES = [ledgerStage, targetsStage, achievementStage, escalateStage, subtasksStage, efficiencyStage];
 const REFERENCE_STAGES = [referenceStage, divergenceStage];
+
+const keptVerdict = keeper<Verdict>();
 
 function targetVerdict(outcome: OutcomeFrame, note: string | undefined): Verdict {
   const verdict = { name: "achievement", item: outcome.target };
@@ -69,7 +72,10 @@ export const conversationJudge: Judge<ConversationOptions> = {
       outcomes,
       verdicts: [
         ...(failed ? [{ name: "achievement", error: "not_judged" }] : []),
-        ...outcomes.map((outcome) => targetVerdict(outcome, notes.get(outcome.target))),
+        ...outcomes.map((outcome) => {
+          const note = notes.get(outcome.target);
+          return keptVerdict([outcome, note], () => targetVerdict(outcome, note));
+        }),
         ...outcomes.flatMap(conductVerdicts),
         // Rules cannot tell that any work was useful.
         ...(isByRules(context, efficiencyStage.name) ? [] : efficiencyVerdict(summary.score)),

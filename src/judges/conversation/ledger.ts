@@ -1,4 +1,4 @@
-import { memoized } from "../../core/collections.ts";
+import { keeper, memoized } from "../../core/collections.ts";
 import { workOf } from "../../core/conversation/talks.ts";
 import type { Amount } from "../../core/ledger/cost.ts";
 import { amountIn, byPlace, costOfAll, type LedgerEntry, ledgerEntriesOf } from "../../core/ledger/entries.ts";
@@ -44,17 +44,25 @@ export interface CostFrame extends Amount {
 
 export type LedgerFrame = PriceFrame | CostFrame;
 
+const keptCost = keeper<CostFrame>();
+const keptEntries = keeper<LedgerEntry[]>();
+
 /** Every model call that a run prices. A window has only those of its talks. */
 export const pricedEntries = memoized((context: Judging): readonly LedgerEntry[] => {
-  const entries = ledgerEntriesOf(context.conversation, context.prices);
+  const { conversation, prices } = context;
+  const entries = keptEntries([conversation, prices], () => ledgerEntriesOf(conversation, prices));
+  if (!context.window) return entries;
   const talks = new Set<unknown>(judgedTalks(context));
-  return context.window ? entries.filter(({ talk }) => talks.has(talk)) : entries;
+  return entries.filter(({ talk }) => talks.has(talk));
 });
 
 /** Some of what a run prices, as it is stored. */
 export function storedAmount(context: Judging, cost: Amount): Amount {
   return amountIn(pricedEntries(context), cost, context.prices.currency);
 }
+
+/** All that `storedAmount` reads of a run. */
+export const unitOf = memoized((context: Judging) => [context.prices.currency, pricedEntries(context).length > 0]);
 
 /** Each price that was applied, once for each recorded name that it was applied to. */
 function pricesApplied(context: Judging): PriceFrame[] {
@@ -86,13 +94,15 @@ export const ledgerStage: Stage<ConversationOptions, LedgerFrame> = {
       ...storedAmount(context, costOfAll(own)),
     });
     const placed = byPlace(entries);
-    const talks = judgedTalks(context).map((talk) => ({
-      ...frame("talk", placed.get(talk)),
-      id: talk.id,
-      label: talk.label,
-      children: placed.get(talk)?.filter(({ subtask, step }) => subtask && step).length ?? 0,
-      ...intervalOf(workOf(talk)),
-    }));
+    const talks = judgedTalks(context).map((talk) =>
+      keptCost([talk, ...unitOf(context), ...(placed.get(talk) ?? [])], () => ({
+        ...frame("talk", placed.get(talk)),
+        id: talk.id,
+        label: talk.label,
+        children: placed.get(talk)?.filter(({ subtask, step }) => subtask && step).length ?? 0,
+        ...intervalOf(workOf(talk)),
+      })),
+    );
     const whole = frame("conversation", entries);
     const rest = (["loose", "unattributed"] as const).map((scope) => frame(scope, placed.get(scope)));
     return {

@@ -61,6 +61,8 @@ export function runTables(open) {
       await runs.close([{ id: "r", conversation: "c", closing: aClosing({ status: "failed" }) }]);
       expect(await runs.get(["r"])).toEqual([aRun("r", { closing: aClosing({ note: AWKWARD }) })]);
       expect(await runs.closed(["r", "absent"])).toEqual(["r"]);
+      const { closedAt, settled } = aClosing();
+      expect(await runs.briefs(["r", "absent"])).toMatchObject([{ id: "r", conversation: "c", closedAt, settled }]);
     });
 
     it("are found by number, and no two of a conversation have the same", async () => {

@@ -3,6 +3,7 @@ import { catchUp, overviewOf } from "../../../src/app/analytics.ts";
 import { forgetByHand } from "../../../src/app/forgetting.ts";
 import { landRounds } from "../../../src/app/land-rounds.ts";
 import { findRun } from "../../../src/app/runs.ts";
+import { exportBatch } from "../../../src/consumers/exporter/exporter.ts";
 import { expire } from "../../../src/consumers/forget.ts";
 import { inSpace } from "../../../src/consumers/services.ts";
 import { sumOf } from "../../../src/core/collections.ts";
@@ -49,6 +50,23 @@ function eventful(id, length, { between, chance, pick }) {
 
 const reusingRun = (assize, id, choices) => judgeOnce(assize, id, { reuse: true, ...choices });
 
+/** The rows of analytics, without the numbers of runs and the times at which they were stored. */
+async function countedIn({ assize, query }) {
+  await catchUp(assize);
+  const rows = async (statement) => (await query(statement)).map(({ run: _run, ...row }) => JSON.stringify(row)).sort();
+  const ofCountedRun = (table) =>
+    rows(`select t.* from ${table} t left join run_figures r on r.run = t.run where r.counted = 1`);
+  return {
+    findings: await ofCountedRun("findings"),
+    verdicts: await ofCountedRun("verdicts"),
+    sizes: await rows("select count(*) as n from findings union all select count(*) from verdicts"),
+    spend: await rows("select * from spend"),
+    rollups: await rows("select * from rollups"),
+    words: await rows("select words, facets from listings"),
+    patterns: await rows("select position, kind, digest, pattern, text from pattern_findings"),
+  };
+}
+
 /** What the runs of a growing conversation share, on any database. */
 export function sharingContract(newDatabase) {
   describe("the runs of a growing conversation", () => {
@@ -87,6 +105,38 @@ export function sharingContract(newDatabase) {
       }
       for (const run of runs) expect(await findRun(assize, "c", run.run)).toEqual(run);
       expect(new Set(runs.map(({ status }) => status))).toEqual(new Set(["complete", "partial"]));
+    });
+
+    it.each([5, 6])("are counted as a new store counts one run at the same head (seed %d)", async (seed) => {
+      const dice = diceOf(seed);
+      const rounds = eventful("c", 90, dice);
+      const grown = await installation(newDatabase);
+      for (let head = 0; head < rounds.length; ) {
+        const from = head;
+        head += from === 0 ? 45 : dice.between(2, 9);
+        await grown.land(rounds.slice(from, head));
+        await reusingRun(grown.assize, "c");
+        if (dice.chance(0.8)) await catchUp(grown.assize);
+        if (head < rounds.length && dice.chance(0.7)) continue;
+        const scratch = await installation(newDatabase);
+        await scratch.land(rounds.slice(0, head));
+        await judgeOnce(scratch.assize, "c");
+        const expected = await countedIn(scratch);
+        expect(expected.verdicts.length).toBeGreaterThan(20);
+        expect(await countedIn(grown)).toEqual(expected);
+      }
+    });
+
+    it("are exported in place of the last whole run, however many others lie between", async () => {
+      const { assize, land } = await installation(newDatabase);
+      await land(eventful("c", 3, diceOf(1)));
+      const first = await reusingRun(assize, "c");
+      for (let count = 0; count < 9; count++) await reusingRun(assize, "c", { spec: { window: { from_id: "talk2" } } });
+      const last = await reusingRun(assize, "c");
+      const sent = [];
+      const send = async (_signal, runs) => sent.push(...runs) && { type: "confirmed", dropped: 0 };
+      await exportBatch(assize, { signals: ["metrics"], timeoutMs: 1000, send });
+      expect(sent.find(({ run }) => run.id === last.run_id).replaces).toMatchObject([{ id: first.run_id }]);
     });
 
     it("store what changed, and no call of rules", async () => {

@@ -2,6 +2,7 @@ import { EmbeddedBus } from "../../../src/adapters/embedded-bus.ts";
 import { startConsumers } from "../../../src/app/roles.ts";
 import { startExporter } from "../../../src/consumers/exporter/exporter.ts";
 import { Folds } from "../../../src/consumers/folds.ts";
+import { newJustClosed } from "../../../src/consumers/just-closed.ts";
 import { together } from "../../../src/consumers/roles.ts";
 import { AssizeError, isOutage } from "../../../src/core/errors.ts";
 import { withoutRoomForWork } from "../../support/cramped.ts";
@@ -39,6 +40,7 @@ export class Process {
       bus: broker?.busFor(this, store, log) ?? new EmbeddedBus(store, clock, log),
       publishes: broker !== undefined,
       folds: new Folds(),
+      justClosed: newJustClosed(),
       postWebhook: (post) => world.takePost(this, post),
       evaluators: model.evaluatorsFor(this),
     };

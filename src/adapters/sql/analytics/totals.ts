@@ -76,14 +76,10 @@ export function totalsTables(db: Db): Totals {
 
     calls: async (keys) => parsed(await whereIn(calls, "key", keys)),
 
-    callsBetween: async (conversation, after, through) =>
-      parsed(
-        await calls
-          .where("conversation", "=", conversation)
-          .where("round", ">", after)
-          .where("round", "<=", through)
-          .execute(),
-      ),
+    async callsOf(conversation, { judged } = {}) {
+      const own = calls.where("conversation", "=", conversation);
+      return parsed(await (judged ? own.where("body", "not like", '%"judgedBy":[]%') : own).execute());
+    },
 
     feedback: (conversation) =>
       db
@@ -120,32 +116,77 @@ async function saveCalls(db: Db, counted: readonly Counted[]): Promise<void> {
 }
 
 async function saveRuns(db: Db, counted: readonly Counted[]): Promise<void> {
-  for (const { before, after } of counted) {
+  const findings: (readonly Schema["findings"][])[] = [];
+  const verdicts: (readonly Schema["verdicts"][])[] = [];
+  for (const { before, after, runs, reread } of counted) {
     const { conversation } = after;
     const beaten = before.counted.filter(({ id }) => !after.counted.some((run) => run.id === id));
     for (const { number } of beaten) {
       const ofRun = sql<boolean>`conversation = ${conversation} and run = ${number}`;
       await db.updateTable("run_figures").set({ counted: 0 }).where(ofRun).execute();
-      await db.deleteFrom("findings").where(ofRun).execute();
-      await db.deleteFrom("verdicts").where(ofRun).execute();
     }
+    const gone = beaten.map(({ number }) => number);
+    findings.push(
+      await takeOver(
+        db,
+        "findings",
+        conversation,
+        gone,
+        runs.flatMap((run) => findingRows(after, run)),
+      ),
+    );
+    verdicts.push(
+      await takeOver(
+        db,
+        "verdicts",
+        conversation,
+        gone,
+        runs.flatMap((run) => verdictRows(after, run)),
+      ),
+    );
+    verdicts.push(reread.flatMap((run) => verdictRows(after, run)));
   }
-  const runs = counted.flatMap(({ after, runs }) => runs.map((run) => [after, run] as const));
   await insert(
     db,
     "run_figures",
-    runs.map((pair) => runRow(...pair)),
+    counted.flatMap(({ after, runs }) => runs.map((run) => runRow(after, run))),
   );
-  await insert(
-    db,
-    "findings",
-    runs.flatMap((pair) => findingRows(...pair)),
-  );
-  await insertNew(
-    db,
-    "verdicts",
-    counted.flatMap(({ after, runs, reread }) => [...runs, ...reread].flatMap((run) => verdictRows(after, run))),
-  );
+  await insert(db, "findings", findings.flat());
+  await insertNew(db, "verdicts", verdicts.flat());
+}
+
+/** With fewer new rows than this, writing them all takes less than finding those that are stored already. */
+const FEW_ROWS = 20;
+
+/** Takes out the rows of beaten runs, but hands a new run those that it has too. Gives the rest of the new rows. */
+async function takeOver<Row extends { run: number; position: number }>(
+  db: Db,
+  table: "findings" | "verdicts",
+  conversation: string,
+  beaten: readonly number[],
+  rows: readonly Row[],
+): Promise<readonly Row[]> {
+  const own = sql<boolean>`conversation = ${conversation}`;
+  const [[from], run] = [beaten, rows[0]?.run];
+  if (from === undefined || run === undefined || rows.length < FEW_ROWS) {
+    await whereIn(db.deleteFrom(table).where(own), "run", beaten);
+    return rows;
+  }
+  await whereIn(db.deleteFrom(table).where(own), "run", beaten.slice(1));
+  const columns = Object.keys(rows[0] ?? {}).filter((name) => name !== "conversation" && name !== "run");
+  const stored = (await db
+    .selectFrom(table)
+    .select(columns as never[])
+    .where(own)
+    .where("run", "=", from)
+    .execute()) as Row[];
+  const isKept = (was: Row, is = rows[was.position - 1]) =>
+    is?.run === run && (columns as (keyof Row)[]).every((name) => was[name] === is[name]);
+  const kept = new Set(stored.filter((was) => isKept(was)).map(({ position }) => position));
+  const changed = stored.map(({ position }) => position).filter((position) => !kept.has(position));
+  await whereIn(db.deleteFrom(table).where(own).where("run", "=", from), "position", changed);
+  await db.updateTable(table).set({ run }).where(own).where("run", "=", from).execute();
+  return rows.filter((row) => row.run !== run || !kept.has(row.position));
 }
 
 /** Replaces the rows of the conversations for which they have changed. */

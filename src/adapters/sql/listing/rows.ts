@@ -3,6 +3,7 @@ import type { ConversationTotals } from "../../../core/analytics/conversation-to
 import type { JudgedBy } from "../../../core/analytics/run-figures.ts";
 import { dayOf, type Sums } from "../../../core/analytics/sums.ts";
 import { distinct, groupBy, sumOf } from "../../../core/collections.ts";
+import { digestOf } from "../../../core/digest.ts";
 import { facetsOf, pointsOf, shownRun } from "../../../core/listing/facets.ts";
 import { searchWordsOf } from "../../../core/listing/words.ts";
 import { concealValue, type Hiding } from "../../../core/navigation/hiding.ts";
@@ -26,8 +27,19 @@ export interface ListingSchema {
     words: string;
     /** JSON: each request's step id and words, so that those of one that is replaced can be taken out. */
     requests: string;
+    /** JSON: the words of its targets, so that only those of new ones are masked. */
+    targets: string;
   };
 }
+
+/** The words of so many statements, which have this digest together. */
+interface TargetWords {
+  count: number;
+  digest: string;
+  words: string[];
+}
+
+const NO_TARGETS: TargetWords = { count: 0, digest: "", words: [] };
 
 /** So much of a request is indexed. More is masked, since a cut can hide a secret's shape. */
 const [REQUEST_LENGTH, MASKED_LENGTH] = [20_000, 28_000];
@@ -82,6 +94,12 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
     return requests;
   }
 
+  function targetsAfter(stored: TargetWords, statements: readonly string[]): TargetWords {
+    const known = digestOf(statements.slice(0, stored.count)) === stored.digest ? stored : NO_TARGETS;
+    const words = distinct([...known.words, ...statements.slice(known.count).flatMap(maskedWords)]);
+    return { count: statements.length, digest: digestOf(statements), words };
+  }
+
   const listed = db.selectFrom("listings");
   return {
     async indexedThrough(ids) {
@@ -91,26 +109,36 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
 
     async save(changes) {
       const ids = changes.map(({ totals }) => totals.conversation);
-      const stored = await whereIn(listed.select(["conversation", "by_date", "requests"]), "conversation", ids);
+      const stored = await whereIn(
+        listed.select(["conversation", "by_date", "requests", "targets"]),
+        "conversation",
+        ids,
+      );
       const statements = await whereIn(
-        db.selectFrom("findings").select(["conversation", "statement"]).where("statement", "is not", null),
+        db
+          .selectFrom("findings")
+          .select(["conversation", "statement"])
+          .where("statement", "is not", null)
+          .orderBy("conversation")
+          .orderBy("run")
+          .orderBy("position"),
         "conversation",
         ids,
       );
       const before = new Map(stored.map((row) => [row.conversation, row]));
-      const targets = groupBy(statements, ({ conversation }) => conversation);
+      const statementsOf = groupBy(statements, ({ conversation }) => conversation);
       const rows = changes.map((change) => {
         const { totals, isDocument, title = "" } = change;
         const { conversation, through } = totals;
         const was = before.get(conversation);
         const requests = requestsAfter(was?.requests ?? "[]", change.requests);
-        const texts = [
-          conversation,
-          title,
-          ...Object.values(totals.attributes),
-          ...(targets.get(conversation) ?? []).map((one) => one.statement ?? ""),
-        ];
-        const words = [...texts.flatMap(maskedWords), ...[...requests.values()].flatMap((own) => own.split(" "))];
+        const targets = targetsAfter(
+          JSON.parse(was?.targets ?? "null") ?? NO_TARGETS,
+          (statementsOf.get(conversation) ?? []).map(({ statement }) => statement ?? ""),
+        );
+        const texts = [conversation, title, ...Object.values(totals.attributes)];
+        const asked = requests.size > 0 ? [...requests.values()].join(" ").split(" ") : [];
+        const words = texts.flatMap(maskedWords).concat(targets.words, asked);
         return {
           conversation,
           document: Number(isDocument),
@@ -119,6 +147,7 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
           facets: facetText(space, facetsOf(totals, isDocument)),
           words: termsText(distinct(words).sort()),
           requests: JSON.stringify([...requests]),
+          targets: JSON.stringify(targets),
         };
       });
       await upsert(db, "listings", rows, { key: ["conversation"] });

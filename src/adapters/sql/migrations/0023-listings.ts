@@ -9,7 +9,8 @@ export const listings = ({ serialKey }: ColumnTypes): string[] => [
   `create table listings (
     id ${serialKey}, space text not null default 'default', conversation text not null, document integer not null,
     through integer not null, ${RANKS.map((rank) => `${rank} integer not null`).join(", ")},
-    facets text not null, words text not null, requests text not null, unique (conversation, space))`,
+    facets text not null, words text not null, requests text not null, targets text not null default 'null',
+    unique (conversation, space))`,
   ...RANKS.map((rank) => `create index listings_${rank} on listings (${rank}, conversation)`),
   // A whole value can be too long for PostgreSQL to index.
   "create index filings_by_value on filings (name, substr(value, 1, 200), conversation)",

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { cutByWeight, distinct, groupBy, sumOf } from "../../../core/collections.ts";
+import { cutByWeight, distinct, groupBy, keeper, memoized, sumOf } from "../../../core/collections.ts";
 import { sha256 } from "../../../core/digest.ts";
 import { insertNew, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
@@ -29,9 +29,24 @@ const listOf = (digests: readonly string[]): string => JSON.stringify({ pieces: 
 /** With a space in whatever would read as a list in pieces, and is none. */
 const plainJson = (value: unknown): string => (JSON.stringify(value) ?? "null").replaceAll('{"pieces"', '{ "pieces"');
 
+interface Item {
+  json: string;
+  endsPiece: boolean;
+}
+
+const itemOf = (json: string): Item => ({ json, endsPiece: crc32(json) % PIECE_LENGTH < json.length });
+const digestOf = (body: string): string => sha256(body).slice(0, 24);
+
+/** What a run shares with the one before is mostly the same objects. A long one is not kept, since it may be in pieces. */
+const keptItem = memoized((value: object): Item | undefined => {
+  const json = plainJson(value);
+  return json.length > PIECE_LENGTH ? undefined : itemOf(json);
+});
+const keptDigest = keeper<string>();
+
 /** An item itself decides whether a group ends with it, so one that is added or changed moves no other cut. */
-function cutAfter(items: readonly string[], endsGroup: (item: string) => boolean): string[][] {
-  const groups: string[][] = [];
+function cutAfter<T>(items: readonly T[], endsGroup: (item: T) => boolean): T[][] {
+  const groups: T[][] = [];
   let start = 0;
   for (const [index, item] of items.entries()) {
     if (index < items.length - 1 && !endsGroup(item)) continue;
@@ -44,7 +59,7 @@ function cutAfter(items: readonly string[], endsGroup: (item: string) => boolean
 /** Cuts up some values of one conversation. */
 class Cutter {
   /** By digest. */
-  readonly pieces = new Map<string, string>();
+  readonly pieces = new Map<string, () => string>();
 
   /** A value's JSON, with its long lists in pieces. */
   json(value: unknown): string {
@@ -57,25 +72,31 @@ class Cutter {
   }
 
   #list(list: readonly unknown[]): string {
-    const items = list.map((item) => {
-      const json = plainJson(item);
-      return json.length > PIECE_LENGTH ? this.json(item) : json;
+    const items = list.map((value) => {
+      const item = typeof value === "object" && value !== null ? keptItem(value) : itemOf(plainJson(value));
+      return item ?? itemOf(this.json(value));
     });
-    if (sumOf(items, ({ length }) => length) <= PIECE_LENGTH) return `[${items.join(",")}]`;
-    let digests = cutAfter(items, (item) => crc32(item) % PIECE_LENGTH < item.length)
+    const jsonOf = (group: readonly Item[]) => `[${group.map(({ json }) => json).join(",")}]`;
+    if (sumOf(items, ({ json }) => json.length) <= PIECE_LENGTH) return jsonOf(items);
+    let digests = cutAfter(items, ({ endsPiece }) => endsPiece)
       // Items that are all the same may never end a group.
-      .flatMap((group) => cutByWeight(group, 2 * PIECE_LENGTH, ({ length }) => length))
-      .map((group) => this.#keep(`[${group.join(",")}]`));
+      .flatMap((group) => cutByWeight(group, 2 * PIECE_LENGTH, ({ json }) => json.length))
+      .map((group) =>
+        this.#keep(
+          keptDigest(group, () => digestOf(jsonOf(group))),
+          () => jsonOf(group),
+        ),
+      );
     while (digests.length > BRANCHES) {
       digests = cutAfter(digests, (digest) => crc32(digest) % BRANCHES === 0)
         .flatMap((group) => cutByWeight(group, 2 * BRANCHES, () => 1))
-        .map((group) => this.#keep(listOf(group)));
+        .map(listOf)
+        .map((body) => this.#keep(digestOf(body), () => body));
     }
     return listOf(digests);
   }
 
-  #keep(body: string): string {
-    const digest = sha256(body).slice(0, 24);
+  #keep(digest: string, body: () => string): string {
     this.pieces.set(digest, body);
     return digest;
   }
@@ -99,7 +120,7 @@ export async function storeInPieces<T extends Owned>(
       const rows = await whereIn(query, "digest", digests);
       const known = new Set(rows.map(({ digest }) => digest));
       bodies = digests.flatMap((digest) => {
-        const body = known.has(digest) ? undefined : cutter.pieces.get(digest);
+        const body = known.has(digest) ? undefined : cutter.pieces.get(digest)?.();
         if (body) added.set(digest, body);
         return body ?? [];
       });

@@ -20,6 +20,14 @@ export function runTable(db: Db): Runs {
       return (await whereIn(closed, "id", ids)).map(({ id }) => id);
     },
 
+    async briefs(ids) {
+      return (await whereIn(all, "id", ids)).map((row) => {
+        const { id, conversation, head, trigger } = opened(row);
+        const { closedAt, settled }: Partial<Closing> = JSON.parse(row.closing ?? "{}");
+        return { id, conversation, head, trigger, closedAt, settled };
+      });
+    },
+
     async of(conversation, { number, open, annexes, after, limit } = {}) {
       let query = all
         .where("conversation", "=", conversation)
@@ -37,8 +45,8 @@ export function runTable(db: Db): Runs {
       return fromRows(db, await query.execute());
     },
 
-    async closedBefore({ conversation, number, spec }, closedAt) {
-      const rows = await db
+    async closedBefore({ conversation, number, spec }, closedAt, limit) {
+      const query = db
         .selectFrom("runs")
         .select("body")
         .where("conversation", "=", conversation)
@@ -47,9 +55,8 @@ export function runTable(db: Db): Runs {
         .where("status", "<>", "failed")
         .where((eb) => eb(eb.refTuple("closed_at", "number"), "<", eb.tuple(closedAt, number)))
         .orderBy("head_round", "desc")
-        .orderBy("number", "desc")
-        .execute();
-      return rows.map(opened);
+        .orderBy("number", "desc");
+      return (await (limit ? query.limit(limit) : query).execute()).map(opened);
     },
 
     async openIds() {

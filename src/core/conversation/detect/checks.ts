@@ -1,4 +1,4 @@
-import { distinct, memoized } from "../../collections.ts";
+import { distinct, keeper, memoized } from "../../collections.ts";
 import type { Conversation } from "../conversation.ts";
 import { ofKind } from "../step.ts";
 import { readCheckOutput } from "./check-output.ts";
@@ -93,17 +93,18 @@ export const checksOf = memoized((conversation: Conversation): ReadonlyMap<strin
       const checking = checkingIn(call);
       const result = checking.length > 0 ? endOf(conversation, calls, call) : undefined;
       if (!result || result.refused) return [];
-      const { about, ...outcome } = outcomeOf(commandsRun(call), checking, result);
-      const command = about.map(({ words }) => words.join(" ")).join("; ");
-      return [
-        [
-          call.id,
-          { call, result, command, kinds: distinct(about.flatMap((one) => checkKindOf(one) ?? [])), ...outcome },
-        ],
-      ];
+      return [[call.id, keptCheck([call, result], () => checkOf(call, result))]];
     }),
   );
 });
+
+const keptCheck = keeper<Check>();
+
+function checkOf(call: ToolCallStep, result: ToolResultStep): Check {
+  const { about, ...outcome } = outcomeOf(commandsRun(call), checkingIn(call), result);
+  const command = about.map(({ words }) => words.join(" ")).join("; ");
+  return { call, result, command, kinds: distinct(about.flatMap((one) => checkKindOf(one) ?? [])), ...outcome };
+}
 
 /** Whether a line goes on to edit after its last check, which then says nothing of the files as they stand. */
 export function editsAfterChecking(call: ToolCallStep): boolean {

@@ -3,6 +3,7 @@ import { readingTools } from "../../../core/navigation/tools.ts";
 import type { Ask, Stage, WantedCall } from "../../../core/ports/judge.ts";
 import { withReadingGuide } from "../prompts.ts";
 import { achievementByRules } from "../rules/achievement.ts";
+import { achievementRead } from "../rules/kept.ts";
 import type { ConversationOptions, Judging } from "../scope.ts";
 import { foundIn, NO_TARGETS, type Target, targetsOf } from "../targets/found.ts";
 import { targetsStage } from "../targets/stage.ts";
@@ -82,7 +83,7 @@ export const achievementStage: AchievementStage = {
   name: "achievement",
   needs: [targetsStage],
   // Rules make a target of each request, where a model joins those that ask for the same.
-  ask: { ...ask, byRules: achievementByRules, callsAfterModel: 0.8 },
+  ask: { ...ask, byRules: achievementByRules, rulesRead: achievementRead, callsAfterModel: 0.8 },
   step: (context, ended) => (foundIn(context).failed ? NO_TARGETS : judgeEach(context, wantedIn(context), ended)),
 };
 

@@ -1,8 +1,8 @@
-import { distinct, groupBy } from "../../../core/collections.ts";
+import { distinct, groupBy, keeper } from "../../../core/collections.ts";
 import { type Amount, sumAmounts } from "../../../core/ledger/cost.ts";
 import type { LedgerEntry } from "../../../core/ledger/entries.ts";
 import { shareOfMoney } from "../../../core/ledger/money.ts";
-import { type CostFrame, pricedEntries, storedAmount } from "../ledger.ts";
+import { type CostFrame, pricedEntries, storedAmount, unitOf } from "../ledger.ts";
 import { type Judging, judgedSubtasks, memoizedAfter } from "../scope.ts";
 import { foundIn, targetsAt } from "../targets/found.ts";
 import { type LabelledWork, labelOfSubtask, workAt } from "./work.ts";
@@ -36,31 +36,40 @@ function costShareOf(cost: Amount, index: number, among: number): Amount {
   };
 }
 
+const keptCharges = keeper<Charge[]>();
+
 /** Every call of the run, charged to the targets that it worked for. */
 export const chargesOf = memoizedAfter("efficiency", (context): readonly Charge[] =>
-  pricedEntries(context).flatMap((entry): Charge[] => {
-    const targets = targetsAt(context, entry.main);
+  pricedEntries(context).flatMap((entry) => {
+    const [targets, works] = [targetsAt(context, entry.main), workAt(context, entry)];
     const among = Math.max(1, targets.length);
-    const works = workAt(context, entry);
-    return (targets.length > 0 ? targets : [undefined]).flatMap((target, index) => {
-      const own = costShareOf(entry.cost, index, among);
-      return works.map((labelled, at) => ({
-        ...labelled,
-        entry,
-        cost: costShareOf(own, at, works.length),
-        target,
-        among,
-      }));
-    });
+    return keptCharges([entry, targets, works], () =>
+      (targets.length > 0 ? targets : [undefined]).flatMap((target, index) => {
+        const own = costShareOf(entry.cost, index, among);
+        return works.map(({ work, cause }, at) => {
+          return { work, cause, entry, cost: costShareOf(own, at, works.length), target, among };
+        });
+      }),
+    );
   }),
+);
+
+/** The same by target. */
+export const chargesByTarget = memoizedAfter("efficiency", (context) =>
+  groupBy(chargesOf(context), ({ target }) => target),
 );
 
 /** What some charges come to. A call counts once, however many of its shares are among them. */
 export function totalOf(charges: readonly Charge[]): Amount {
-  const { usage, money } = sumAmounts(charges.map(({ cost }) => cost));
+  const sum = sumAmounts(charges.map(({ cost }) => cost));
+  const { usage, money } = sum;
+  if (charges.every(({ cost, entry }) => cost === entry.cost)) return { ...sum, money };
   const calls = new Set(charges.map(({ entry }) => entry));
   return { ...sumAmounts([...calls].map(({ cost }) => cost)), usage, money };
 }
+
+const keptTargetCosts = keeper<CostFrame[]>();
+const keptWorkCosts = keeper<[first: Charge, frame: CostFrame][]>();
 
 /** The run's cost by target, then by kind of work, then by sub-task. */
 export function costFrames(context: Judging): CostFrame[] {
@@ -76,26 +85,32 @@ export function costFrames(context: Judging): CostFrame[] {
   const alike = (own: readonly Charge[], keyOf: (charge: Charge) => unknown[]) =>
     [...groupBy(own, (charge) => JSON.stringify(keyOf(charge))).values()] as [Charge, ...Charge[]][];
 
-  const byTarget = groupBy(charges, ({ target }) => target);
-  const targets = [...foundIn(context).targets.keys()].flatMap((target) => {
-    const own = byTarget.get(target) ?? [];
-    const shared = alike(
+  const costsOf = (target: string, own: readonly Charge[]): CostFrame[] => [
+    frame("target", whole(own.filter(({ among }) => among === 1)), { target }),
+    ...alike(
       own.filter(({ among }) => among > 1),
       ({ entry, among }) => [entry.talk?.id, among],
-    );
-    return [
-      frame("target", whole(own.filter(({ among }) => among === 1)), { target }),
-      ...shared.map((group) => {
-        const [{ entry, among }] = group;
-        return frame("shared", whole(group), { target, id: entry.talk?.id, share: 1 / among });
-      }),
-    ];
+    ).map((group) => {
+      const [{ entry, among }] = group;
+      return frame("shared", whole(group), { target, id: entry.talk?.id, share: 1 / among });
+    }),
+  ];
+  const worksOf = (own: readonly Charge[]) =>
+    alike(own, ({ work, cause }) => [work, cause]).map((group): [Charge, CostFrame] => {
+      const [{ target, work, cause }] = group;
+      return [group[0], frame("work", totalOf(group), { target, work, cause })];
+    });
+
+  const byTarget = chargesByTarget(context);
+  const targets = [...foundIn(context).targets].flatMap(([id, target]) => {
+    const own = byTarget.get(id) ?? [];
+    return keptTargetCosts([target.frame, ...unitOf(context), ...own], () => costsOf(id, own));
   });
   const rest = groupBy(byTarget.get(undefined) ?? [], ({ entry }) => (entry.main ? "unassigned" : "unattributed"));
-  const works = alike(charges, ({ target, work, cause }) => [target, work, cause]).map((group) => {
-    const [{ target, work, cause }] = group;
-    return frame("work", totalOf(group), { target, work, cause });
-  });
+  const firsts = new Map(
+    [...byTarget.values()].flatMap((own) => keptWorkCosts([...own, ...unitOf(context)], () => worksOf(own))),
+  );
+  const works = charges.flatMap((charge) => firsts.get(charge) ?? []);
   const bySubtask = groupBy(charges, ({ entry }) => entry.subtask);
   const subtasks = judgedSubtasks(context).map((subtask) => {
     const { id, label, origin } = subtask;

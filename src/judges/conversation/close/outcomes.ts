@@ -1,4 +1,4 @@
-import { groupBy } from "../../../core/collections.ts";
+import { keeper } from "../../../core/collections.ts";
 import { citationOf } from "../../../core/conversation/citations.ts";
 import { isSentBack } from "../../../core/conversation/detect/tools.ts";
 import { labelOf, type Step, textOf } from "../../../core/conversation/step.ts";
@@ -8,26 +8,31 @@ import { isSure } from "../achievement/certainty.ts";
 import { type AchievementFrame, achievementsIn, type Rework } from "../achievement/frames.ts";
 import { divergenceStage } from "../divergence/stage.ts";
 import { isStop } from "../evidence.ts";
-import { feedbackOn } from "../feedback.ts";
+import { feedbackOn, recordOf } from "../feedback.ts";
 import { isAvoidable } from "../labels.ts";
-import { storedAmount } from "../ledger.ts";
+import { storedAmount, unitOf } from "../ledger.ts";
 import type { Judging } from "../scope.ts";
 import type { TargetStatus } from "../targets/answer.ts";
-import { foundIn, type Target, targetsAt } from "../targets/found.ts";
-import { type Charge, chargesOf, totalOf } from "./costs.ts";
+import { foundIn, sharesIn, type Target, targetsAt } from "../targets/found.ts";
+import { type Charge, chargesByTarget, totalOf } from "./costs.ts";
 import type { Class, OutcomeFrame, Setback } from "./frames.ts";
-import { timesIn } from "./times.ts";
+import { timesIn, timesOf } from "./times.ts";
+
+const keptOutcome = keeper<OutcomeFrame>();
 
 /** How each target ended, and what it cost. */
 export function outcomesOf(context: Judging): OutcomeFrame[] {
   const judged = achievementsIn(context.stages);
-  const charges = groupBy(chargesOf(context), ({ target }) => target);
   return [...foundIn(context).targets].map(([id, target]) => {
     const achievement = judged.get(id);
+    const charges = chargesByTarget(context).get(id) ?? [];
     const setbacks = achievement
       ? [...setbacksOf(achievement), ...feedbackSetbacks(context, achievement), ...outsideSetbacks(context, id)]
       : [];
-    return outcomeOf(context, target, achievement, setbacks, charges.get(id) ?? []);
+    const spans = timesIn(context).spansOf(id);
+    const shares = target.talks.map((talk) => sharesIn(context).get(talk.id));
+    const read = recordOf(context, target).concat(achievement, setbacks, charges, spans, shares, unitOf(context));
+    return keptOutcome(read, () => outcomeOf(context, target, achievement, setbacks, charges));
   });
 }
 
@@ -61,7 +66,7 @@ function outcomeOf(
     cost: amount(() => true),
     avoidable: amount(({ work }) => isAvoidable(work)),
     not_reviewed: amount(({ work }) => work === "not_reviewed"),
-    ...timesIn(context).of(id),
+    ...timesOf(timesIn(context).spansOf(id)),
     corrections: inputs
       .filter(({ actions }) => actions.includes("correct"))
       .map(({ step }) => citationOf(step, textOf(step))),

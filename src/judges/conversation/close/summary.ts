@@ -1,4 +1,4 @@
-import { distinct, groupBy, mean } from "../../../core/collections.ts";
+import { distinct, groupBy, keeper, mean } from "../../../core/collections.ts";
 import { sumAmounts } from "../../../core/ledger/cost.ts";
 import { totalTokens } from "../../../core/ledger/usage.ts";
 import { certaintyOf } from "../achievement/certainty.ts";
@@ -6,7 +6,8 @@ import { isAvoidable, type TargetLevel } from "../labels.ts";
 import { storedAmount } from "../ledger.ts";
 import type { Judging } from "../scope.ts";
 import { foundIn } from "../targets/found.ts";
-import { type Charge, chargesOf, totalOf } from "./costs.ts";
+import type { GoalFrame } from "../targets/frames.ts";
+import { type Charge, chargesByTarget, chargesOf, totalOf } from "./costs.ts";
 import { coverageOf, jointEnding } from "./coverage.ts";
 import { bySeverity, type GoalOutcome, type OutcomeFrame, type Scores, type Summary } from "./frames.ts";
 import { timesIn } from "./times.ts";
@@ -64,7 +65,8 @@ function scoresOf(charges: readonly Charge[], outcomes: readonly OutcomeFrame[],
   const size = (own: readonly Charge[]): number => sizeOf({ cost: totalOf(own) });
   const reviewed = charges.filter(({ work }) => work !== "not_reviewed");
   const forTargets = charges.filter(({ target }) => target !== undefined);
-  const share = (test: (charge: Charge) => boolean) => ratio(size(forTargets.filter(test)), size(forTargets));
+  const allForTargets = size(forTargets);
+  const share = (test: (charge: Charge) => boolean) => ratio(size(forTargets.filter(test)), allForTargets);
   const record = outcomes.flatMap(({ score_record }) => score_record ?? []);
   const achieved = new Set<string | undefined>(outcomes.flatMap((one) => (one.class === "achieved" ? one.target : [])));
 
@@ -82,26 +84,27 @@ function scoresOf(charges: readonly Charge[], outcomes: readonly OutcomeFrame[],
   };
 }
 
+const keptGoal = keeper<GoalOutcome[]>();
+
 function goalsOf(context: Judging, outcomes: readonly OutcomeFrame[]): GoalOutcome[] {
   const membersOf = groupBy(outcomes, ({ goal }) => goal);
-  const chargesFor = groupBy(chargesOf(context), ({ target }) => target);
   return foundIn(context)
-    .goals.flatMap(({ id, statement, main }) => {
-      const members = (membersOf.get(id) ?? []).toSorted(bySeverity);
-      const joint = jointEnding(members);
-      const ended = members.find(({ target }) => target === main)?.class ?? joint.class;
-      if (!ended) return [];
-      return {
-        id,
-        statement,
-        members: members.map(({ target }) => target),
-        main,
-        class: ended,
-        score_final: joint.score_final,
-        cost: storedAmount(context, totalOf(members.flatMap(({ target }) => chargesFor.get(target) ?? []))),
-      };
+    .goals.flatMap((goal) => {
+      const members = membersOf.get(goal.id) ?? [];
+      // An outcome is kept only while its charges are the same.
+      return keptGoal([goal, ...members], () => goalOutcome(context, goal, members.toSorted(bySeverity)));
     })
     .sort(bySeverity);
+}
+
+function goalOutcome(context: Judging, { id, statement, main }: GoalFrame, members: OutcomeFrame[]): GoalOutcome[] {
+  const joint = jointEnding(members);
+  const ended = members.find(({ target }) => target === main)?.class ?? joint.class;
+  if (!ended) return [];
+  const charges = members.flatMap(({ target }) => chargesByTarget(context).get(target) ?? []);
+  const cost = storedAmount(context, totalOf(charges));
+  const ids = members.map(({ target }) => target);
+  return [{ id, statement, members: ids, main, class: ended, score_final: joint.score_final, cost }];
 }
 
 function judgingOf({ stages, prices }: Judging): Pick<Summary, "judging" | "judging_ms"> {

@@ -1,12 +1,12 @@
-import { groupBy } from "../../../core/collections.ts";
+import { groupBy, keeper } from "../../../core/collections.ts";
 import type { Step } from "../../../core/conversation/step.ts";
 import type { Talk } from "../../../core/conversation/talks.ts";
 import { type Interval, unionMs, workIntervals } from "../../../core/ledger/time.ts";
 import { isStop } from "../evidence.ts";
 import { isAvoidable } from "../labels.ts";
 import { type Judging, judgedTalks, memoizedAfter } from "../scope.ts";
-import { targetsAt } from "../targets/found.ts";
-import { workAt } from "./work.ts";
+import { sharesIn, targetsAt } from "../targets/found.ts";
+import { labelsIn, workAt } from "./work.ts";
 
 /** How long some work took. Both are absent when its steps have no times. */
 export interface Times {
@@ -47,20 +47,24 @@ function avoidableSpans(context: Judging, { steps }: Talk): Timed[] {
   return spans;
 }
 
-function timesOf(spans: readonly Timed[] = []): Times {
+export function timesOf(spans: readonly Timed[]): Times {
   if (spans.length === 0) return {};
   return { span_ms: unionMs(spans), avoidable_span_ms: unionMs(spans.filter(({ avoidable }) => avoidable)) };
 }
 
-/** How long the whole run's work took, and each target's. */
+const keptSpans = keeper<Timed[]>();
+
+/** How long the whole run's work took, and the spans of each target's. */
 export const timesIn = memoizedAfter("efficiency", (context) => {
-  const spans = judgedTalks(context).flatMap((talk) => [
-    ...workingSpans(context, talk),
-    ...avoidableSpans(context, talk),
-  ]);
+  const spans = judgedTalks(context).flatMap((talk) =>
+    keptSpans([talk, sharesIn(context).get(talk.id), labelsIn(context).get(talk.id)], () => [
+      ...workingSpans(context, talk),
+      ...avoidableSpans(context, talk),
+    ]),
+  );
   const byTarget = groupBy(
-    spans.flatMap((span) => span.targets.map((target) => ({ ...span, target }))),
+    spans.flatMap((span) => span.targets.map((target) => ({ span, target }))),
     ({ target }) => target,
   );
-  return { whole: timesOf(spans), of: (target: string): Times => timesOf(byTarget.get(target)) };
+  return { whole: timesOf(spans), spansOf: (target: string) => byTarget.get(target)?.map(({ span }) => span) ?? [] };
 });

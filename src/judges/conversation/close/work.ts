@@ -1,14 +1,15 @@
-import { groupBy, memoized } from "../../../core/collections.ts";
+import { groupBy, keeper, memoized } from "../../../core/collections.ts";
 import type { Conversation } from "../../../core/conversation/conversation.ts";
 import { MAIN } from "../../../core/conversation/round.ts";
 import type { Step } from "../../../core/conversation/step.ts";
-import type { Subtask } from "../../../core/conversation/talks.ts";
+import type { Subtask, Talk } from "../../../core/conversation/talks.ts";
 import type { LedgerEntry } from "../../../core/ledger/entries.ts";
 import { framesOf } from "../../../core/ports/judge.ts";
+import type { LabelFrame } from "../efficiency/answer.ts";
 import { turnsOf } from "../efficiency/material.ts";
 import { efficiencyStage } from "../efficiency/stage.ts";
 import { isAvoidable, type Work } from "../labels.ts";
-import type { Judging } from "../scope.ts";
+import { type Judging, memoizedAfter } from "../scope.ts";
 import type { SubtaskFrame } from "../subtasks/answer.ts";
 import { subtasksIn } from "../subtasks/answer.ts";
 
@@ -19,6 +20,7 @@ export interface LabelledWork {
 }
 
 const NOT_REVIEWED: LabelledWork = { work: "not_reviewed" };
+const UNLABELLED = [NOT_REVIEWED];
 const UNKNOWN = "unknown";
 
 /** Who gave a sub-task its task. */
@@ -43,39 +45,54 @@ function askerOf(conversation: Conversation, step: Step): Step | undefined {
  * The labels of each main step. A part takes in the model call that asked for its first step. A model call that asked for
  * several tools at once has the label of each.
  */
-const labelsIn = memoized((context: Judging): ReadonlyMap<Step, readonly LabelledWork[]> => {
+function labelsOf(context: Judging, { steps }: Talk, parts: readonly LabelFrame[]): Labels {
   const { conversation } = context;
   const labels = new Map<Step, readonly LabelledWork[]>();
+  const starts = new Map<Step | undefined, LabelledWork>();
+  const askers = new Map<Step | undefined, LabelledWork>();
+  for (const { from, label: work, subtask } of parts) {
+    const first = conversation.step(from) ?? steps[0];
+    const cause = subtask ? blameFor(context, subtasksIn(context).get(subtask)) : MAIN;
+    const labelled = isAvoidable(work) ? { work, cause } : { work };
+    const asker = first && askerOf(conversation, first);
+    starts.set(first, labelled);
+    if (!askers.has(asker)) askers.set(asker, labelled);
+  }
+  let current = NOT_REVIEWED;
+  for (const step of steps) {
+    current = starts.get(step) ?? current;
+    labels.set(step, [askers.get(step) ?? current]);
+  }
+  for (const turn of turnsOf(steps)) {
+    const calls = turn.filter(({ kind }) => kind === "tool_call");
+    const asker = turn.find(({ kind }) => kind === "model_call");
+    if (!asker || calls.length < 2) continue;
+    const shares = calls.map((call) => {
+      const result = conversation.resultOf(call);
+      const labelled = starts.get(call) ?? (result && starts.get(result)) ?? labels.get(call)?.[0] ?? NOT_REVIEWED;
+      for (const step of result ? [call, result] : [call]) labels.set(step, [labelled]);
+      return labelled;
+    });
+    labels.set(asker, shares);
+  }
+  return labels;
+}
+
+type Labels = ReadonlyMap<Step, readonly LabelledWork[]>;
+const keptLabels = keeper<Labels>();
+
+/** Those of each talk. What is laid to a sub-task rests on this run's verdict on it. */
+export const labelsIn = memoizedAfter("efficiency", (context): ReadonlyMap<string | undefined, Labels> => {
   const frames = framesOf(context, efficiencyStage).filter((frame) => frame.t === "label");
-  for (const [talk, parts] of groupBy(frames, (frame) => frame.talk)) {
-    const steps = conversation.talk(talk)?.steps ?? [];
-    const starts = new Map<Step | undefined, LabelledWork>();
-    const askers = new Map<Step | undefined, LabelledWork>();
-    for (const { from, label: work, subtask } of parts) {
-      const first = conversation.step(from) ?? steps[0];
-      const cause = subtask ? blameFor(context, subtasksIn(context).get(subtask)) : MAIN;
-      const labelled = isAvoidable(work) ? { work, cause } : { work };
-      const asker = first && askerOf(conversation, first);
-      starts.set(first, labelled);
-      if (!askers.has(asker)) askers.set(asker, labelled);
-    }
-    let current = NOT_REVIEWED;
-    for (const step of steps) {
-      current = starts.get(step) ?? current;
-      labels.set(step, [askers.get(step) ?? current]);
-    }
-    for (const turn of turnsOf(steps)) {
-      const calls = turn.filter(({ kind }) => kind === "tool_call");
-      const asker = turn.find(({ kind }) => kind === "model_call");
-      if (!asker || calls.length < 2) continue;
-      const shares = calls.map((call) => {
-        const result = conversation.resultOf(call);
-        const labelled = starts.get(call) ?? (result && starts.get(result)) ?? labels.get(call)?.[0] ?? NOT_REVIEWED;
-        for (const step of result ? [call, result] : [call]) labels.set(step, [labelled]);
-        return labelled;
-      });
-      labels.set(asker, shares);
-    }
+  const labels = new Map<string, Labels>();
+  for (const [id, parts] of groupBy(frames, (frame) => frame.talk)) {
+    const talk = context.conversation.talk(id);
+    const read = [talk, ...parts, parts.some(({ subtask }) => subtask) && subtasksIn(context)];
+    if (talk)
+      labels.set(
+        id,
+        keptLabels(read, () => labelsOf(context, talk, parts)),
+      );
   }
   return labels;
 });
@@ -101,5 +118,5 @@ export function workAt(
   { step, subtask }: Pick<LedgerEntry, "step" | "subtask">,
 ): readonly LabelledWork[] {
   if (subtask) return [labelOfSubtask(context, subtask)];
-  return (step && labelsIn(context).get(step)) ?? [NOT_REVIEWED];
+  return (step && labelsIn(context).get(step.talk)?.get(step)) ?? UNLABELLED;
 }

@@ -1,25 +1,38 @@
-import { cutByWeight, distinct, sumOf } from "../../../core/collections.ts";
+import { cutByWeight, distinct, keeper, sumOf } from "../../../core/collections.ts";
 import type { Talk } from "../../../core/conversation/talks.ts";
 import type { Stage } from "../../../core/ports/judge.ts";
 import { chunkBytes, modeOf, withReadingGuide } from "../prompts.ts";
 import { efficiencyByRules } from "../rules/efficiency.ts";
+import { efficiencyRead } from "../rules/kept.ts";
 import { type ConversationOptions, type Judging, judgedTalks } from "../scope.ts";
 import { subtasksStage } from "../subtasks/stage.ts";
 import { foundIn, NO_TARGETS, targetsAt } from "../targets/found.ts";
 import { judgingTools } from "../tools.ts";
-import { EfficiencyAnswer, type EfficiencyFrame, type EfficiencyTask, type TalkSlice } from "./answer.ts";
+import {
+  EfficiencyAnswer,
+  type EfficiencyFrame,
+  type EfficiencyTask,
+  type LabelFrame,
+  type TalkSlice,
+} from "./answer.ts";
 import { checkEfficiency, type EfficiencyReview, unreviewed } from "./check.ts";
 import instructions from "./efficiency.md";
 import { efficiencyMaterial, weightOf } from "./material.ts";
 
 const hasWork = ({ steps }: Talk): boolean => steps.some(({ kind }) => kind === "reply" || kind === "tool_call");
 
+const keptLabel = keeper<LabelFrame>();
+const keptWeights = keeper<number[]>();
+
 /** Whole talks packed into calls. A talk that is too long for one is cut into slices, each a call or the start of one. */
 function tasksOf(context: Judging): EfficiencyTask[] {
   const { conversation, limits } = context;
   const talks = judgedTalks(context)
     .filter(hasWork)
-    .map(({ id, steps }) => ({ id, weights: steps.map((step) => weightOf(conversation, step)) }));
+    .map((talk) => ({
+      id: talk.id,
+      weights: keptWeights([talk], () => talk.steps.map((step) => weightOf(conversation, step))),
+    }));
   const total = (weights: readonly number[]): number => sumOf(weights, (weight) => weight);
   const isSingle = modeOf(limits, total(talks.map(({ weights }) => total(weights)))) === "single";
   const limit = isSingle ? Infinity : chunkBytes(limits);
@@ -51,6 +64,7 @@ export const efficiencyStage: Stage<
     answer: EfficiencyAnswer,
     repair: true,
     byRules: efficiencyByRules,
+    rulesRead: efficiencyRead,
     material: efficiencyMaterial,
     tools: (context, { stretches }) =>
       judgingTools(
@@ -70,7 +84,10 @@ export const efficiencyStage: Stage<
     const targetAt = (id: string | undefined) => targetsAt(context, conversation.step(id))[0];
     const labels = ended
       .flatMap((call) => (call.ok ? call.value.labels : call.task.stretches.map((one) => unreviewed(context, one))))
-      .map((label) => ({ ...label, target: targetAt(label.from ?? conversation.talk(label.talk)?.steps[0]?.id) }));
+      .map((label) => {
+        const target = targetAt(label.from ?? conversation.talk(label.talk)?.steps[0]?.id);
+        return keptLabel([label, target], () => ({ ...label, target }));
+      });
     const findings = ended
       .flatMap((call) => (call.ok ? call.value.findings : []))
       .map((finding) => ({ t: "finding" as const, source: "efficiency", target: targetAt(finding.at), ...finding }));

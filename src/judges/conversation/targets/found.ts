@@ -1,4 +1,4 @@
-import { distinct, groupBy } from "../../../core/collections.ts";
+import { distinct, groupBy, keeper } from "../../../core/collections.ts";
 import type { Step } from "../../../core/conversation/step.ts";
 import type { Talk } from "../../../core/conversation/talks.ts";
 import type { StageResult } from "../../../core/ports/judge.ts";
@@ -73,23 +73,32 @@ export function targetsOf(context: Judging, task: { targets: readonly string[] }
 /** What a stage comes to when the targets stage failed. It pays for no call. */
 export const NO_TARGETS: StageResult<never> = { frames: [], failed: true, notes: ["not run, since targets failed"] };
 
-/** The targets of each main step. Until an input says which of a talk's targets is meant, they all are. */
-const sharesIn = memoizedAfter("targets", (context): ReadonlyMap<Step, readonly string[]> => {
+const keptShares = keeper<ReadonlyMap<Step, readonly string[]>>();
+
+/** The targets of each step of each talk. Until an input says which of a talk's targets is meant, they all are. */
+export const sharesIn = memoizedAfter("targets", (context) => {
   const { inputs, servedBy } = foundIn(context);
-  const shares = new Map<Step, readonly string[]>();
-  for (const talk of judgedTalks(context)) {
-    let current = servedBy(talk);
+  const sharesOf = (talk: Talk, served: readonly string[]) => {
+    const shares = new Map<Step, readonly string[]>();
+    let current = served;
     for (const step of talk.steps) {
       const named = inputs.get(step.id)?.actions.flatMap(({ action, target }) => (setsToWork(action) && target) || []);
       if (named?.length) current = distinct(named);
       shares.set(step, current);
     }
-  }
-  return shares;
+    return shares;
+  };
+  return new Map(
+    judgedTalks(context).map((talk) => {
+      const served = servedBy(talk);
+      const read = [talk, ...served, ...talk.inputs.map(({ id }) => inputs.get(id))];
+      return [talk.id as string | undefined, keptShares(read, () => sharesOf(talk, served))];
+    }),
+  );
 });
 
 /** The targets that a step worked for: those that the latest input set to work. A sub-task goes with its starting step. */
 export function targetsAt(context: Judging, step: Step | undefined): readonly string[] {
   const main = step && (context.conversation.subtaskOf(step)?.origin ?? step);
-  return (main && sharesIn(context).get(main)) ?? [];
+  return (main && sharesIn(context).get(main.talk)?.get(main)) ?? [];
 }

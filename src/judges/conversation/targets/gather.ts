@@ -1,4 +1,4 @@
-import { groupBy } from "../../../core/collections.ts";
+import { groupBy, keeper } from "../../../core/collections.ts";
 import type { Citation } from "../../../core/conversation/citations.ts";
 import type { Action } from "./answer.ts";
 import type { ScanResult, TargetChange } from "./check.ts";
@@ -6,6 +6,9 @@ import { setsToWork } from "./found.ts";
 import type { GoalFrame, InputFrame, TargetFrame } from "./frames.ts";
 
 const cite = ({ node, label, excerpt }: InputFrame): Citation => ({ node, label, excerpt });
+
+const keptTarget = keeper<TargetFrame[]>();
+const keptGoal = keeper<GoalFrame>();
 
 /** What all the calls of the scan found, together. */
 export function gather(
@@ -17,30 +20,23 @@ export function gather(
   goals: GoalFrame[];
 } {
   const inputs = scans.flatMap((scan) => scan.inputs);
-  const setters = groupBy(
-    inputs.flatMap((input) =>
-      input.actions
-        .filter(({ action }) => action === "create" || action === "refine")
-        .map(({ target }) => ({ target, input })),
-    ),
-    ({ target }) => target,
-  );
   const changes = groupBy(
     scans.flatMap((scan) => scan.targets),
     ({ known }) => known.id,
   );
   const acts = groupBy(
-    inputs.flatMap(({ actions, talk }) => actions.map((act) => ({ ...act, stands: !isRewound(talk) }))),
+    inputs.flatMap((input) => input.actions.map(({ action, target }) => ({ action, target, input }))),
     ({ target }) => target,
   );
-  const targets = [...changes]
-    .flatMap(([id, own]) =>
-      targetOf(
-        own,
-        (setters.get(id) ?? []).map(({ input }) => cite(input)),
-      ),
-    )
-    .map((target) => afterRewinds(target, acts.get(target.id) ?? []));
+  const targets = [...changes].flatMap(([id, own]) =>
+    // A scan's result is kept only while its talks, and so their rewinds, are the same.
+    keptTarget(own, () => {
+      const done = (acts.get(id) ?? []).map((act) => ({ ...act, stands: !isRewound(act.input.talk) }));
+      const setting = done.filter(({ action }) => action === "create" || action === "refine");
+      const cited = setting.map(({ input }) => cite(input));
+      return targetOf(own, cited).map((target) => afterRewinds(target, done));
+    }),
+  );
   const mains = scans.flatMap((scan) => scan.mains);
   return { inputs, targets, goals: goalsOf(inputs, targets, mains) };
 }
@@ -83,7 +79,7 @@ function goalsOf(
   return [...groupBy(worded, ({ goal }) => goal)].map(([id, stages]) => {
     const members = (membersOf.get(id) ?? []).map((target) => target.id);
     const main = pointed.get(id);
-    return {
+    return keptGoal([...stages.map(({ input }) => input), id, main, ...members], () => ({
       t: "goal",
       id,
       statement: stages.at(-1)?.statement ?? "",
@@ -91,6 +87,6 @@ function goalsOf(
       main: members.length === 1 ? members[0] : main?.target,
       evolution: stages.map(({ input, statement }) => ({ input: input.node, label: input.label, statement })),
       cite: [...stages.slice(0, 1).map(({ input }) => cite(input)), ...(main ? [main.cite] : [])],
-    };
+    }));
   });
 }

@@ -1,10 +1,11 @@
-import { memoized } from "../../../core/collections.ts";
+import { keeper, memoized } from "../../../core/collections.ts";
 import type { Conversation } from "../../../core/conversation/conversation.ts";
 import { conversationTools, readingTools } from "../../../core/navigation/tools.ts";
 import type { Stage } from "../../../core/ports/judge.ts";
 import { byteLength } from "../../../core/text.ts";
 import { ledgerStage } from "../ledger.ts";
 import { cut, withReadingGuide } from "../prompts.ts";
+import { targetsRead } from "../rules/kept.ts";
 import { targetsByRules } from "../rules/targets.ts";
 import { type ConversationOptions, type Judging, judgedTalks } from "../scope.ts";
 import { type Catalogue, type KnownTarget, TargetsAnswer, type TargetsTask } from "./answer.ts";
@@ -60,9 +61,15 @@ const talksOf = (conversation: Conversation, task: TargetsTask) =>
 
 const cutsOf = memoized((_conversation: Conversation) => new Map<string, ReturnType<typeof cutTalks>>());
 
+const keptCatalogue = keeper<Catalogue>();
+const keptBytes = keeper<number>();
+
 function cutTalks(context: Judging) {
   const rowsOf = talkRows(context.conversation);
-  const talks = judgedTalks(context).map((talk) => ({ id: talk.id, bytes: byteLength(rowsOf(talk)) }));
+  const talks = judgedTalks(context).map((talk) => ({
+    id: talk.id,
+    bytes: keptBytes([talk], () => byteLength(rowsOf(talk))),
+  }));
   return cut(context.limits, talks);
 }
 
@@ -84,6 +91,7 @@ export const targetsStage: Stage<ConversationOptions, TargetsFrame, TargetsTask,
     answer: TargetsAnswer,
     repair: true,
     byRules: targetsByRules,
+    rulesRead: targetsRead,
     material: (context, task) => scanMaterial(context, talksOf(context.conversation, task), task.catalogue),
     // Nothing is inlined: the material holds the person's words, and a small model takes any more steps for inputs.
     tools: ({ conversation }, task) =>
@@ -99,8 +107,9 @@ export const targetsStage: Stage<ConversationOptions, TargetsFrame, TargetsTask,
     const talks = chunks[ended.length]?.map(({ id }) => id) ?? [];
     const [key] = talks;
     if (key !== undefined && (last || judgedTalks(context).some((talk) => talk.inputs.length > 0))) {
+      const { stateBytes } = context.limits;
       const catalogue = last
-        ? nextCatalogue(last.task.catalogue, last.value, context.limits.stateBytes)
+        ? keptCatalogue([last.value, stateBytes], () => nextCatalogue(last.task.catalogue, last.value, stateBytes))
         : EMPTY_CATALOGUE;
       return { calls: [{ key, task: { talks, catalogue } }] };
     }
