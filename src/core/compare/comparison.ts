@@ -155,6 +155,8 @@ export function shiftedPatterns(
   };
   const partOf = new Map([...parts(a, -1), ...parts(b, 1)]);
   const decided = metrics.map(({ verdict }) => verdict);
+  // A pattern also goes with the verdicts that showed it.
+  const isFlattered = metrics.some(({ unverified_rise }) => unverified_rise);
   return [...groupBy(members, ({ pattern }) => pattern)]
     .map(([id, own]) => ({ id, own, shift: Math.abs(sumOf(own, ({ conversation }) => partOf.get(conversation) ?? 0)) }))
     .sort((one, other) => other.shift - one.shift || one.id.localeCompare(other.id))
@@ -166,7 +168,7 @@ export function shiftedPatterns(
         weight: 1 / one.sample,
       });
       const { more: _more, ...found } = shareDifference(a.map(observe), b.map(observe));
-      const verdict = verdictOf(found);
+      const verdict = isFlattered && verdictOf(found) === "better" ? "undecided" : verdictOf(found);
       const explains = found.difference && decided.includes(found.difference > 0 ? "worse" : "better");
       return verdict !== "undecided" || explains ? { id, ...found, verdict } : [];
     })

@@ -48,12 +48,7 @@ export function correctedText(corrected: CorrectedRate | { labels: number }): st
 function correctedRows({ a, b, corrected, metrics }: CohortComparison): { cells: string[] }[] {
   const failed = metrics.find(({ name }) => name === "failed");
   if (!corrected || !failed) return [];
-  const rates = {
-    a: a.corrected?.rate ?? null,
-    b: b.corrected?.rate ?? null,
-    more_conversations: null,
-    unverified_rise: undefined,
-  };
+  const rates = { a: a.corrected?.rate ?? null, b: b.corrected?.rate ?? null, more_conversations: null };
   return [{ cells: ["Failed, corrected", ...rowOf({ ...failed, ...corrected, ...rates }).slice(1)] }];
 }
 
@@ -66,20 +61,14 @@ function changeText(change: number, unit: string): string {
   return `${change > 0 ? "+" : change < 0 ? "-" : ""}${figureText(Math.abs(change), unit)}`;
 }
 
-function verdictText({ verdict, more_conversations: more, unverified_rise }: Metric): string {
-  if (unverified_rise) return `${verdict}: ${exactShareText(unverified_rise)} more lack a verdict`;
-  return more ? `${verdict}: needs about ${more < 1000 ? more : compactText(more)} more` : verdict;
-}
-
-function rowOf(metric: Metric): string[] {
-  const { name, unit, a, b, difference, interval } = metric;
+function rowOf({ name, unit, a, b, difference, interval, verdict, more_conversations: more }: Metric): string[] {
   return [
     NAMES[name] + (unit === "tokens" ? " (tokens)" : ""),
     figureText(a, unit),
     figureText(b, unit),
     difference === null ? "" : changeText(difference, unit),
     interval?.map((end) => changeText(end, unit)).join(" to ") ?? "",
-    verdictText(metric),
+    more ? `${verdict}: needs about ${more < 1000 ? more : compactText(more)} more` : verdict,
   ];
 }
 
@@ -125,6 +114,9 @@ function answerOf({ a, b, metrics }: CohortComparison): Line {
 export function comparisonSections(comparison: CohortComparison, form: ReportForm = "full"): Section[] {
   const remedy = form === "page" ? "" : " To ask about fewer metrics, give `--metrics`.";
   const { a, b, metrics, patterns, left_out } = comparison;
+  const rise = metrics.find(({ unverified_rise }) => unverified_rise)?.unverified_rise;
+  const unseen =
+    rise && `Less was found wrong in ${b.value}, but its share without a verdict is higher by ${exactShareText(rise)}.`;
   const others = left_out.map((other) => `${basisText(other)}, ${counted(other.conversations, "conversation")}`);
   return sections(
     {
@@ -132,6 +124,7 @@ export function comparisonSections(comparison: CohortComparison, form: ReportFor
       entries: entries({
         Answer: [
           answerOf(comparison),
+          !!unseen && { text: unseen },
           metrics.some(isNearMiss) && { text: NEAR_MISS + remedy },
           [a, b].some((side) => isMost(side.no_verdict, side.judged)) && FEW_VERDICTS,
         ],

@@ -3,6 +3,7 @@ import { catchUp } from "../../../src/app/analytics.ts";
 import { compareCohorts } from "../../../src/app/compare.ts";
 import { enterSpace } from "../../../src/app/spaces.ts";
 import { withRun } from "../../../src/core/analytics/conversation-totals.ts";
+import { comparisonSections } from "../../../src/core/compare/view.ts";
 import { judgeOnce } from "../../support/analytics.ts";
 import { storeJudged } from "../../support/cohorts.ts";
 import { conversation } from "../../support/conversation.ts";
@@ -51,7 +52,10 @@ export function compareContract(newDatabase) {
         conduct: { difference: 1, verdict: "worse" },
         cost: { unit: "USD", a: 3, b: 3, difference: 0, verdict: "undecided" },
       });
-      expect(named(await compareCohorts(assize, { ...RELEASES, a: "v2", b: "v1" }))).toMatchObject({
+      const reversed = await compareCohorts(assize, { ...RELEASES, a: "v2", b: "v1" });
+      expect(new Set(reversed.patterns.map(({ verdict }) => verdict))).toEqual(new Set(["undecided"]));
+      expect(JSON.stringify(comparisonSections(reversed))).toContain("without a verdict is higher by 100.0%");
+      expect(named(reversed)).toMatchObject({
         failed: { verdict: "undecided", unverified_rise: 1 },
         conduct: { verdict: "better" },
       });
