@@ -164,9 +164,22 @@ describe("billed usage", () => {
     expect(await measured({ "s.jsonl": jsonl(records) })).toMatchObject({
       money: 0.020035,
       unpriced: 1,
-      unpriced_usage: [expect.stringContaining("tokens of WebSearch")],
+      unpriced_usage: [expect.stringContaining("WebSearch")],
     });
   });
+
+  it.each([
+    ["ran", false, 1],
+    ["failed", true, 0],
+  ])(
+    "says whether a WebSearch with no details, which %s, cost more than is recorded",
+    async (_, is_error, unpriced) => {
+      const log = claude();
+      const [call, result] = [log.calls("m1", "t1", "WebSearch"), log.result("t1", "Found")];
+      result.message.content[0].is_error = is_error;
+      expect(await measured({ "s.jsonl": jsonl([call, result]) })).toMatchObject({ unpriced });
+    },
+  );
 
   it("takes in Codex's searches, and its tier for as long as that is set", async () => {
     const settings = (service_tier) =>

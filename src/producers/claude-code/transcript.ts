@@ -7,7 +7,7 @@ import { type QueuedAs, type StepBase, UserInputTracker } from "./person.ts";
 import { changeOf, ToolCallTracker } from "./tools.ts";
 import { attachmentContext, isRefusal, markedAs, saidInResult, type Words, wordsOf } from "./words.ts";
 
-const SEARCH_TOKENS = "the tokens of WebSearch's own requests (a transcript does not record them)";
+const SEARCH_REQUESTS = "WebSearch's own requests (a transcript records at most how many searches they ran)";
 
 /** What a record's file says of it. */
 export interface SourceFile {
@@ -28,6 +28,8 @@ interface Call {
   read: CallUsage;
   /** Searches that its `WebSearch` tools ran, which its usage leaves out. */
   searches: number;
+  /** One of those tools ran. A sub-agent's file may not say with how many searches. */
+  hasSearched?: true;
   finished: boolean;
   revision: number;
 }
@@ -157,7 +159,7 @@ export class Transcript {
       unfinished: call.finished ? undefined : true,
       ...read,
       web_searches: Math.max(call.searches, read.web_searches ?? 0) || undefined,
-      unread: call.searches > 0 ? [...(read.unread ?? []), SEARCH_TOKENS] : read.unread,
+      unread: call.hasSearched ? [...(read.unread ?? []), SEARCH_REQUESTS] : read.unread,
       fingerprint,
     });
     for (const [index, inner] of innerCalls(call.usage, model).entries()) {
@@ -170,8 +172,9 @@ export class Transcript {
   #searched(id: string, { searchCount, results }: Fields): void {
     const listed = itemsOf(results).filter((one) => stringOf(fieldsOf(one).tool_use_id)?.startsWith("srvtoolu_"));
     const [call, searches] = [this.#calls.get(id), countOf(searchCount) ?? listed.length];
-    if (!call || searches <= 0) return;
-    call.searches += searches;
+    if (!call) return;
+    call.hasSearched = true;
+    call.searches += Math.max(0, searches);
     this.#writeCall(id, call);
   }
 
@@ -223,7 +226,7 @@ export class Transcript {
     const refused = isRefusal(text) || undefined;
     const failed = typeof block.is_error === "boolean" ? block.is_error : undefined;
     if (use) this.#tools.answered(use, text, details);
-    if (use?.name === "WebSearch") this.#searched(use.call, details);
+    if (use?.name === "WebSearch" && !failed && !refused) this.#searched(use.call, details);
     const { id, time, stream } = stamp;
     this.draft.add({ id, time, stream, kind: "tool_result", of: use?.step, text, failed, refused });
     const change = changeOf(details);
