@@ -109,7 +109,10 @@ async function ordersFor(
   const files = sources.map((source) => ({ source, cases: casesIn(source) }));
   const names = files.flatMap(({ source, cases }) => (cases ? [] : source));
   if (names.length > 0 && given.length === 0 && !lent)
-    throw new AssizeError("bad_usage", "there is nothing to check: give --criterion TEXT or --criteria FILE.");
+    throw new AssizeError(
+      "bad_usage",
+      `${names[0]} holds no test cases, so there is nothing to check: give --criterion TEXT or --criteria FILE.`,
+    );
   const shared = given.length > 0 ? specOf([]) : undefined;
 
   const drafts = files.flatMap(({ source, cases = [] }) =>

@@ -152,6 +152,7 @@ it("writes a case of each failed target, which check takes in all three ways", a
   const model = await answering({ criteria: verdicts });
   const elsewhere = workspace({
     "cases.jsonl": cases.stdout,
+    "none.jsonl": "",
     "every.jsonl": (await exported("--format", "cases")).stdout,
     "rounds.jsonl": (await exported("fine")).stdout,
     "new.jsonl": conversation("new").input("u1", "Fix it.").reply("a1", "I could not.").jsonl(),
@@ -171,6 +172,10 @@ it("writes a case of each failed target, which check takes in all three ways", a
   expect(await check("new.jsonl", "--criteria", "every.jsonl")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("no case of"),
+  });
+  expect(await check("cases.jsonl", "none.jsonl")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("none.jsonl holds no test cases"),
   });
 });
 
