@@ -103,7 +103,7 @@ async function follow(name, script) {
 const GUIDES = {
   async "coding-agents"({ outputOf }) {
     expect(outputOf("spend")).toMatch(/^shop +claude-haiku-4-5/m);
-    expect(outputOf("judge refunds")).toMatch(/claude-haiku-5-5[\s\S]*read:/);
+    expect(outputOf("judge examples")).toMatch(/claude-haiku-5-5[\s\S]*read:/);
   },
   async application({ outputOf, type }) {
     expect(outputOf("--show")).toContain("Where is order 1042?");
