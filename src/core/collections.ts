@@ -65,6 +65,11 @@ export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) 
   };
 }
 
+function isSame(these: readonly unknown[], those: readonly unknown[]): boolean {
+  for (let at = 0; at < these.length; at++) if (these[at] !== those[at]) return false;
+  return these.length === those.length;
+}
+
 /** A keeper holds at least so many values, and at most twice as many. */
 const KEPT = 5000;
 
@@ -78,10 +83,11 @@ export function keeper<V>(): (read: readonly unknown[], compute: () => V) => V {
   return (read, compute) => {
     const [owner] = read;
     if (typeof owner !== "object" || owner === null) return compute();
-    const last = recent.get(owner) ?? older.get(owner);
-    const holds = last?.read.length === read.length && read.every((one, at) => one === last.read[at]);
-    const kept = holds ? last : { read, value: compute() };
-    if (!recent.has(owner) && ++count > KEPT) [recent, older, count] = [new WeakMap(), recent, 1];
+    const known = recent.get(owner);
+    const last = known ?? older.get(owner);
+    const kept = last && isSame(read, last.read) ? last : { read, value: compute() };
+    if (kept === known) return kept.value;
+    if (!known && ++count > KEPT) [recent, older, count] = [new WeakMap(), recent, 1];
     recent.set(owner, kept);
     return kept.value;
   };

@@ -126,24 +126,10 @@ async function saveRuns(db: Db, counted: readonly Counted[]): Promise<void> {
       await db.updateTable("run_figures").set({ counted: 0 }).where(ofRun).execute();
     }
     const gone = beaten.map(({ number }) => number);
-    findings.push(
-      await takeOver(
-        db,
-        "findings",
-        conversation,
-        gone,
-        runs.flatMap((run) => findingRows(after, run)),
-      ),
-    );
-    verdicts.push(
-      await takeOver(
-        db,
-        "verdicts",
-        conversation,
-        gone,
-        runs.flatMap((run) => verdictRows(after, run)),
-      ),
-    );
+    const newFindings = runs.flatMap((run) => findingRows(after, run));
+    const newVerdicts = runs.flatMap((run) => verdictRows(after, run));
+    findings.push(await takeOver(db, "findings", conversation, gone, newFindings));
+    verdicts.push(await takeOver(db, "verdicts", conversation, gone, newVerdicts));
     verdicts.push(reread.flatMap((run) => verdictRows(after, run)));
   }
   await insert(

@@ -23,15 +23,18 @@ const keptOutcome = keeper<OutcomeFrame>();
 /** How each target ended, and what it cost. */
 export function outcomesOf(context: Judging): OutcomeFrame[] {
   const judged = achievementsIn(context.stages);
-  return [...foundIn(context).targets].map(([id, target]) => {
+  const [charged, times, shared] = [chargesByTarget(context), timesIn(context), sharesIn(context)];
+  return Array.from(foundIn(context).targets, ([id, target]) => {
     const achievement = judged.get(id);
-    const charges = chargesByTarget(context).get(id) ?? [];
+    const charges = charged.get(id) ?? [];
     const setbacks = achievement
       ? [...setbacksOf(achievement), ...feedbackSetbacks(context, achievement), ...outsideSetbacks(context, id)]
       : [];
-    const spans = timesIn(context).spansOf(id);
-    const shares = target.talks.map((talk) => sharesIn(context).get(talk.id));
-    const read = recordOf(context, target).concat(achievement, setbacks, charges, spans, shares, unitOf(context));
+    const spans = times.spansOf(id);
+    const shares = target.talks.map((talk) => shared.get(talk.id));
+    const read = recordOf(context, target);
+    read.push(achievement);
+    for (const list of [setbacks, charges, spans, shares, unitOf(context)]) for (const one of list) read.push(one);
     return keptOutcome(read, () => outcomeOf(context, target, achievement, setbacks, charges));
   });
 }
