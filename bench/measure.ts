@@ -28,7 +28,7 @@ await tidily(async () => {
     return quantile(rates, 0.5);
   }
   const rate = { what: `${sessions} sessions`, value: rateOf(own), unit: "MB/s" };
-  report({ ...rate, reference: rateOf(loop), of: "readline with JSON.parse", atLeast: 0.7 });
+  report({ ...rate, reference: rateOf(loop), of: "readline with JSON.parse", atLeast: 0.8 });
   if (ccusage) report({ ...rate, reference: rateOf(peer), of: "ccusage" });
   const peak = Math.max(...own.map(({ peak }) => peak)) / 1e6;
   report({ what: "peak memory", value: peak, reference: 250, of: "the limit", unit: "MB", atMost: 1 });
