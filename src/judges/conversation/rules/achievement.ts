@@ -1,6 +1,6 @@
 import { type Cited, findQuotation } from "../../../core/conversation/citations.ts";
 import type { Conversation } from "../../../core/conversation/conversation.ts";
-import { checksOf } from "../../../core/conversation/detect/checks.ts";
+import { type Check, checksOf } from "../../../core/conversation/detect/checks.ts";
 import { type Intent, intentOf, ownWords, pastedRun } from "../../../core/conversation/detect/intent.ts";
 import { mayChange } from "../../../core/conversation/detect/repeats.ts";
 import { isSentBack } from "../../../core/conversation/detect/tools.ts";
@@ -42,7 +42,7 @@ export function achievementByRules(context: Judging, task: AchievementTask): Ach
 function judgeTarget(context: Judging, target: Target): TargetAnswer {
   const { conversation } = context;
   const work = withSubtasks(conversation, ownSteps(context, target));
-  const recorded = byPerson(conversation, target, work) ?? byChecks(conversation, work);
+  const recorded = byPerson(conversation, target, work) ?? byChecks(conversation, target, work);
   const { basis, ...verdict } = (recorded.state === "unknown" && byApproval(context, target)) || recorded;
   const criteria = criteriaOf(target.frame);
   // Where a model set the criteria, nothing shows which of them a check or a complaint is about.
@@ -103,7 +103,7 @@ function byPerson(conversation: Conversation, target: Target, work: readonly Ste
     const reason = `${said.ran ? "It failed when the person ran it" : "The person said that it was wrong"}, and nothing was changed after that.`;
     return { state: "not_met", basis: "no_evidence", reason, cite };
   }
-  const checked = byChecks(conversation, since);
+  const checked = byChecks(conversation, target, since);
   return checked.cite.length === 0 ? unknown("Redone, unchecked.") : checked;
 }
 
@@ -129,12 +129,33 @@ function corrects({ inputs }: Target, step: Step): boolean {
   return inputs.some((input) => input.step === step && input.actions.includes("correct"));
 }
 
-function byChecks(conversation: Conversation, work: readonly Step[]): Verdict {
+/** A request with one of these words may be the very one to make a failing check pass. */
+const ASKS_FOR_REPAIR = /\b(?:fix|bug|repair|broke|crash|fail|error|wrong|green|pass|test|build|lint|compil|ci\b)/i;
+
+/** Whether a check's failure says nothing of a target: it was there before the target's first edit, and nobody asked to end it. */
+function isInherited(
+  conversation: Conversation,
+  { inputs }: Target,
+  work: readonly Step[],
+  { command }: Check,
+): boolean {
+  if (inputs.some(({ step, actions }) => actions.includes("correct") || ASKS_FOR_REPAIR.test(textOf(step))))
+    return false;
+  const began = work.find((step) => changedFiles(conversation, step))?.position ?? 0;
+  const before = [...checksOf(conversation).values()].findLast(
+    (check) => check.command === command && check.result.position < began && check.outcome !== "unknown",
+  );
+  return before?.outcome === "failed";
+}
+
+function byChecks(conversation: Conversation, target: Target, work: readonly Step[]): Verdict {
   if (!work.some((step) => changedFiles(conversation, step))) return unknown(whyUncheckable(conversation, work));
   const standing = standingChecks(conversation, work);
   const decided = decidingChecks(standing);
   if (decided) {
     const [commands, cite] = [commandsText(decided.by), decided.by.map(citeCheck)];
+    if (!decided.passed && decided.by.every((check) => isInherited(conversation, target, work, check)))
+      return { ...unknown(`${commands} failed, as before the first edit.`), cite };
     return decided.passed
       ? { ...unknown(`Checks passed after the last edit: ${commands}.`), cite }
       : { state: "not_met", basis: "observed_result", reason: `${commands} failed after the last edit.`, cite };

@@ -109,6 +109,17 @@ describe("achievement", () => {
   it.each([
     ["cannot_verify", "a check that passed after the last edit", test(edit(test(asked(), "t0", false)), "t1", true)],
     ["not_achieved", "a check that failed after the last edit", test(edit(asked()), "t", false)],
+    ["not_achieved", "a check that a repair left failing", test(edit(test(asked(), "t0", false)), "t1", false)],
+    [
+      "not_achieved",
+      "a check that an addition broke",
+      test(edit(test(conversation().input("u1", "Add a footer"), "t0", true)), "t1", false),
+    ],
+    [
+      "cannot_verify",
+      "a check that failed before an addition too",
+      test(edit(test(conversation().input("u1", "Add a footer"), "t0", false)), "t1", false),
+    ],
     ["cannot_verify", "an edit after the last check", edit(test(edit(asked()), "t", true), "e2")],
     ["cannot_verify", "a check with no edit", test(asked(), "t", true)],
     [
