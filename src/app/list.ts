@@ -145,7 +145,8 @@ function figuresOf(totals: ConversationTotals, filter: ConversationFilter) {
         verdicts: results.verdicts,
         failed: results.failed,
         score: results.score,
-        waste: costOf([run.waste ?? NO_SUMS], run.currency),
+        // Rules see only some kinds of waste.
+        waste: costOf([run.waste ?? NO_SUMS, { inexact: Number(run.evaluator === "rules") }], run.currency),
       },
   };
 }

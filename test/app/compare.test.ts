@@ -24,7 +24,7 @@ it("fails a gate only for a release that is worse in a metric that was asked for
 
   const gated = await compare("v1", "v2", "--fail-if-worse");
   expect(gated.code).toBe(1);
-  expect(gated.stdout).toContain("v2 is worse than v1 in failed.");
+  expect(gated.stdout).toContain("v2 is worse than v1 in failures.");
   expect(gated.stdout).toMatch(/Failed +10\.0% +20\.0% +\+10\.0% +\+3\.0% to \+17\.0% +worse/);
   expect((await compare("v1", "v2")).code).toBe(0);
   expect((await compare("--fail-if-worse", "v2", "v1")).code).toBe(0);
@@ -64,7 +64,7 @@ it("has a page that keeps a release's name as text, and shows a mistake under it
   await storeJudged(assize, '"><evil>', { judged: 200, failed: 60, name: "odd" });
 
   const { text } = await get(`/compare?by=release&a=v1&b=${encodeURIComponent('"><evil>')}&where=&from=`);
-  expect(wordsOf(text)).toContain('"><evil> is worse than v1 in failed.');
+  expect(wordsOf(text)).toContain('"><evil> is worse than v1 in failures.');
   expect(text).not.toContain("<evil");
   expect(wordsOf((await get("/compare?by=release&a=v1&b=v9")).text)).toMatch(
     /Compare.*No conversation has the release "v9"/,

@@ -100,7 +100,11 @@ function sideLine({
 
 function answerOf({ a, b, metrics }: CohortComparison): Line {
   const those = (verdict: Metric["verdict"]) =>
-    metrics.flatMap((metric) => (metric.verdict === verdict ? NAMES[metric.name].toLowerCase() : [])).join(", ");
+    metrics
+      .flatMap(({ name, verdict: own }) =>
+        own !== verdict ? [] : name === "failed" ? "failures" : NAMES[name].toLowerCase(),
+      )
+      .join(", ");
   const [worse, better] = [those("worse"), those("better")];
   if (worse)
     return {

@@ -89,6 +89,12 @@ export function findContract(newDatabase) {
       expect(await query("select * from listings")).toEqual([]);
     });
 
+    it("gives the waste that rules found as a floor", async () => {
+      const { get } = await teams(newDatabase);
+      const { conversations } = (await get("/v1/conversations?evaluator=rules&has=waste")).json;
+      expect(conversations).toMatchObject([{ id: "bad", result: { waste: { at_least: true } } }]);
+    });
+
     it("filters and sorts alike in the API, the page and the command", async () => {
       const { get, home, assize } = await teams(newDatabase);
       const [{ id: pattern }] = (await listPatterns(assize, { judgedBy: "rules" })).patterns;
