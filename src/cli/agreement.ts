@@ -12,9 +12,9 @@ import { readerAgreements } from "../core/agreement/readers.ts";
 import { AssizeError } from "../core/errors.ts";
 import { counted } from "../core/text.ts";
 import { comparisonLines, pairingLines, readerLines } from "../report/agreement/comparison.ts";
+import { examples } from "./examples.ts";
 import { warn } from "./fail.ts";
 import { type LabelFlags, labelledCases, labelOptions, resultsIn, scopeOf } from "./labels.ts";
-import { examples } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 interface Flags extends LabelFlags {

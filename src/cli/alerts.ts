@@ -3,7 +3,7 @@ import { listAlerts } from "../app/alerts.ts";
 import { timeText } from "../core/format.ts";
 import { columnsOf, sections, wideColumn } from "../core/view.ts";
 import { sectionsText } from "../report/sections.ts";
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 import { withSession } from "./session.ts";
 
 export default function defineAlerts(command: Command): void {

@@ -3,7 +3,8 @@ import { auditRecord } from "../app/audit.ts";
 import { timeText } from "../core/format.ts";
 import { columnsOf, wideColumn } from "../core/view.ts";
 import { plain } from "../report/terminal.ts";
-import { examples, positiveInteger } from "./options.ts";
+import { examples } from "./examples.ts";
+import { positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 export default function defineAudit(command: Command): void {

@@ -11,8 +11,9 @@ import { counted } from "../core/text.ts";
 import { sizeText } from "../producers/content.ts";
 import type { Terminal } from "../report/terminal.ts";
 import { dryRunOption, estimateLines } from "./estimate.ts";
+import { examples } from "./examples.ts";
 import { fail } from "./fail.ts";
-import { examples, pair, positiveInteger } from "./options.ts";
+import { pair, positiveInteger } from "./options.ts";
 import { makeRuns } from "./runs.ts";
 import { type Session, withSession } from "./session.ts";
 

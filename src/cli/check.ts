@@ -12,12 +12,13 @@ import { type CriteriaSettings, readCriteria, tuningOf } from "../judges/criteri
 import { criteriaResultOf } from "../judges/criteria/judge.ts";
 import { type GivenCase, readCases } from "../producers/cases.ts";
 import { printEstimate } from "./estimate.ts";
+import { examples } from "./examples.ts";
 import { EXIT, exitWith } from "./exit.ts";
 import { fail, reportProblem } from "./fail.ts";
 import type { TestResult } from "./junit.ts";
 import { junitOption, type RecordTests, withJunit } from "./junit.ts";
 import { type ModelFlags, type ModelSession, modelOptions, withEvaluator } from "./model-options.ts";
-import { examples, positiveInteger, repeated } from "./options.ts";
+import { positiveInteger, repeated } from "./options.ts";
 import { makeRuns, printRun, subjectOf } from "./runs.ts";
 import { resolveSources } from "./sources.ts";
 

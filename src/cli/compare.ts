@@ -10,9 +10,10 @@ import { compareRuns, comparisonView } from "../judges/conversation/view/compare
 import { JudgedRun } from "../judges/conversation/view/judged.ts";
 import { sectionsText } from "../report/sections.ts";
 import { dayOptions } from "./days.ts";
+import { examples } from "./examples.ts";
 import { EXIT, exitWith } from "./exit.ts";
 import { junitOption, type RecordTests, withJunit } from "./junit.ts";
-import { examples, pair } from "./options.ts";
+import { pair } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 import { resolveOneSource } from "./sources.ts";
 

@@ -19,8 +19,9 @@ import { concealValue, type Hiding } from "../core/navigation/hiding.ts";
 import { counted } from "../core/text.ts";
 import { sizeText } from "../producers/content.ts";
 import { plain } from "../report/terminal.ts";
+import { examples } from "./examples.ts";
 import { fail } from "./fail.ts";
-import { examples, positiveInteger } from "./options.ts";
+import { positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 const ID_SHOWN = 12;

@@ -2,8 +2,9 @@ import type { Command } from "commander";
 import { type CheckResult, checkSetup } from "../app/doctor.ts";
 import { SUGGESTED_MODELS } from "../core/suggested-models.ts";
 import { plain, type Terminal } from "../report/terminal.ts";
+import { examples } from "./examples.ts";
 import { EXIT, exitWith } from "./exit.ts";
-import { examples, repeated } from "./options.ts";
+import { repeated } from "./options.ts";
 import { outputOf } from "./output.ts";
 
 const MARKS = { ok: ["green", "ok  "], warning: ["yellow", "warn"], failed: ["red", "FAIL"] } as const;

@@ -10,8 +10,9 @@ import { AssizeError } from "../core/errors.ts";
 import type { Days } from "../core/ports/analytics.ts";
 import { jsonLine } from "../report/terminal.ts";
 import { dayOptions, daysOf } from "./days.ts";
+import { examples } from "./examples.ts";
 import { warn } from "./fail.ts";
-import { examples, pair } from "./options.ts";
+import { pair } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 interface Options extends Days, Pick<ConversationExport, "where" | "outcome" | "pattern"> {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { forgetByHand } from "../app/forgetting.ts";
 import { plain } from "../report/terminal.ts";
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 import { withSession } from "./session.ts";
 
 export default function defineForget(command: Command): void {

@@ -8,8 +8,9 @@ import type { Attributes } from "../core/conversation/round.ts";
 import { givenAttributes } from "../core/navigation/hiding.ts";
 import { counted } from "../core/text.ts";
 import { plain } from "../report/terminal.ts";
+import { examples } from "./examples.ts";
 import { reportProblem, warn, warnOfShortfall } from "./fail.ts";
-import { examples, pair } from "./options.ts";
+import { pair } from "./options.ts";
 import { withSession } from "./session.ts";
 
 const IDS_SHOWN = 10;

@@ -26,11 +26,12 @@ import { type RankingRow, rankingRowOf, rankingView } from "../judges/conversati
 import { floorText, runScore } from "../judges/conversation/view/scores.ts";
 import { sectionsText } from "../report/sections.ts";
 import { dryRunOption, printEstimate, printModelCommand } from "./estimate.ts";
+import { examples } from "./examples.ts";
 import { EXIT, exitWith } from "./exit.ts";
 import { warn } from "./fail.ts";
 import { junitOption, type RecordTests, withJunit } from "./junit.ts";
 import { defineMcp } from "./mcp.ts";
-import { examples, guidanceOption, pairs, positiveInteger, repeated, reuseOption } from "./options.ts";
+import { guidanceOption, pairs, positiveInteger, repeated, reuseOption } from "./options.ts";
 import { makeRuns, printRun } from "./runs.ts";
 import { type Session, withSession } from "./session.ts";
 import { resolveOneSource, resolveSources } from "./sources.ts";

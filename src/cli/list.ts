@@ -8,7 +8,8 @@ import { spaceOption } from "../core/spaces.ts";
 import { columnsOf, figureColumns, wideColumn } from "../core/view.ts";
 import { jsonLine, plain, Terminal } from "../report/terminal.ts";
 import { dayOptions, daysOf } from "./days.ts";
-import { examples, pair, positiveInteger } from "./options.ts";
+import { examples } from "./examples.ts";
+import { pair, positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 type Flags = ConversationFilter & { attribute?: Record<string, string>; sort: Sort; limit?: number };

@@ -7,8 +7,9 @@ import { extentOf } from "../core/conversation/gaps.ts";
 import { AssizeError, messageOf } from "../core/errors.ts";
 import { answerQuery } from "../core/navigation/navigator.ts";
 import { conversationTools } from "../core/navigation/tools.ts";
+import { examples } from "./examples.ts";
 import { warnOfShortfall } from "./fail.ts";
-import { examples, positiveInteger } from "./options.ts";
+import { positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 import { resolveOneSource } from "./sources.ts";
 

@@ -12,8 +12,8 @@ import { sumAmounts } from "../core/ledger/cost.ts";
 import { type Measure, measure } from "../core/ledger/measure.ts";
 import { readWhole } from "../producers/read-whole.ts";
 import { measureLines } from "../report/measure.ts";
+import { examples } from "./examples.ts";
 import { fail, reportProblem, warnOfShortfall } from "./fail.ts";
-import { examples } from "./options.ts";
 import { outputOf } from "./output.ts";
 
 interface Recorded {

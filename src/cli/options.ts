@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { readGuidance } from "../config/guidance.ts";
 import { judgeFiles } from "../config/judges.ts";
 
@@ -22,13 +22,6 @@ export function pair(text: string, earlier: Record<string, string> = {}): Record
 /** Reads a `key=value,key=value` option. */
 export function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   return text.split(",").reduce((read, one) => pair(one, read), earlier);
-}
-
-export function examples(command: Command, ...lines: readonly string[]): void {
-  command.addHelpText(
-    "after",
-    `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((line) => `  ${line}`).join("\n")}`,
-  );
 }
 
 /** The option by which a run asked for by hand builds on earlier ones. */

@@ -10,8 +10,9 @@ import { patternSections } from "../report/patterns.ts";
 import { sectionsText } from "../report/sections.ts";
 import { jsonLine } from "../report/terminal.ts";
 import { dayOptions, daysOf } from "./days.ts";
+import { examples } from "./examples.ts";
 import { warn } from "./fail.ts";
-import { examples, pair, positiveInteger } from "./options.ts";
+import { pair, positiveInteger } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 interface Options extends PatternQuery {

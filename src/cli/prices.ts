@@ -4,7 +4,7 @@ import { loadConfig } from "../config/config.ts";
 import { SUGGESTED_MODELS } from "../core/suggested-models.ts";
 import { counted } from "../core/text.ts";
 import { plain } from "../report/terminal.ts";
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 import { outputOf } from "./output.ts";
 
 export default function definePrices(command: Command): void {

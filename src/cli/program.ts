@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 
 /** The program, and the arguments for it to parse. Only the command that they name is loaded, to keep start-up short. */
 export async function programFor(given: readonly string[]): Promise<{ program: Command; args: string[] }> {

@@ -3,7 +3,7 @@ import { push } from "../app/exporters.ts";
 import { settingsOf } from "../app/spaces.ts";
 import { AssizeError } from "../core/errors.ts";
 import { counted } from "../core/text.ts";
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 import { type Session, withSession } from "./session.ts";
 
 export default function definePush(command: Command): void {

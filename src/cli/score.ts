@@ -22,9 +22,10 @@ import { FailureLabel, type LabelledConversation, OutcomeLabel, readLabelled } f
 import { outgoingRounds } from "../producers/fit.ts";
 import { type Drawn, failuresLines, outcomesLines } from "../report/agreement/score.ts";
 import { printEstimate } from "./estimate.ts";
+import { examples } from "./examples.ts";
 import { fail, reportProblem, warn } from "./fail.ts";
 import { type ModelFlags, modelOptions, withEvaluator } from "./model-options.ts";
-import { examples, positiveInteger } from "./options.ts";
+import { positiveInteger } from "./options.ts";
 import { makeRuns } from "./runs.ts";
 import type { Session } from "./session.ts";
 

@@ -7,7 +7,7 @@ import { ROLES, type Role } from "../app/roles.ts";
 import { distinct } from "../core/collections.ts";
 import { AssizeError } from "../core/errors.ts";
 import { type ServeOptions, serve } from "../web/serve.ts";
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 import { type Session, withSession } from "./session.ts";
 
 type Options = Omit<ServeOptions, "roles"> & { role?: Role[] };

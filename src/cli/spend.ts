@@ -5,8 +5,8 @@ import type { Days } from "../core/ports/analytics.ts";
 import { counted } from "../core/text.ts";
 import { spendText } from "../report/spend.ts";
 import { dayOptions, daysOf } from "./days.ts";
+import { examples } from "./examples.ts";
 import { warn } from "./fail.ts";
-import { examples } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 interface Options extends Days {

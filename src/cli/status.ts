@@ -4,7 +4,7 @@ import { processesDespiteMistake } from "../app/processes.ts";
 import { conversationStatus, systemStatus } from "../app/status.ts";
 import { AssizeError } from "../core/errors.ts";
 import { conversationStatusReport, processesReport, systemReport } from "../report/status.ts";
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 import { outputOf } from "./output.ts";
 import { type Session, withSession } from "./session.ts";
 

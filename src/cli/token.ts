@@ -4,7 +4,7 @@ import { ACCESS_ROLES, type AccessRole } from "../core/access.ts";
 import { timeText } from "../core/format.ts";
 import { columnsOf, wideColumn } from "../core/view.ts";
 import { plain } from "../report/terminal.ts";
-import { examples } from "./options.ts";
+import { examples } from "./examples.ts";
 import { type Session, withSession } from "./session.ts";
 
 export default function defineToken(command: Command): void {

@@ -14,8 +14,9 @@ import { counted } from "../core/text.ts";
 import { aszRoot } from "../producers/asz/reader.ts";
 import { defaultFolders } from "../producers/watch/places.ts";
 import { plain } from "../report/terminal.ts";
+import { examples } from "./examples.ts";
 import { warn } from "./fail.ts";
-import { examples, pair, repeated } from "./options.ts";
+import { pair, repeated } from "./options.ts";
 import { type Session, withSession } from "./session.ts";
 
 interface Options {
