@@ -20,8 +20,17 @@ export function parseJson(text: string, bounds: Bounds = {}): unknown {
     return JSON.parse(text);
   }
   const value: unknown = JSON.parse(text);
-  checkValue(value, bounds);
+  if (mayBeOver(text, bounds)) checkValue(value, bounds);
   return value;
+}
+
+/** Whether a JSON text is long enough for too many values or keys, or opens enough brackets to be nested too deep. */
+function mayBeOver(text: string, { values = LIMITS.values, nesting = LIMITS.nesting }: Bounds): boolean {
+  if (text.length > Math.min(values, LIMITS.keys)) return true;
+  let opened = 0;
+  for (let at = text.indexOf("{"); at !== -1; at = text.indexOf("{", at + 1)) opened++;
+  for (let at = text.indexOf("["); at !== -1; at = text.indexOf("[", at + 1)) opened++;
+  return opened > nesting;
 }
 
 /** Refuses a text that holds too much, without parsing it. It may hold several JSON values, and need not be valid. */

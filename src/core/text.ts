@@ -18,6 +18,8 @@ export function withoutColours(text: string): string {
 /** The longest start of a text that fits in so many bytes, cut between characters. */
 export function leadingBytes(text: string, bytes: number): string {
   if (text.length * 3 <= bytes) return text;
+  const start = text.slice(0, Math.max(0, bytes));
+  if (byteLength(start) === start.length) return start;
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(Math.max(0, bytes))).read);
 }
 

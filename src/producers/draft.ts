@@ -39,7 +39,7 @@ export class ConversationDraft {
     const talks = cutAtTalks(this.#arranged());
     this.#steps = new Map();
     this.#begun ||= talks.length > 0;
-    const opening = talks.flat().find(opensTalk)?.text;
+    const opening = talks[0]?.find(opensTalk)?.text;
     const title = this.title ?? this.#titleTaken ?? (opening && openingOf(opening, TITLE_BYTES));
     const renamed = this.#begun && title !== undefined && title !== this.#titleTaken;
     if (renamed) this.#titleTaken = title;

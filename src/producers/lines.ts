@@ -3,8 +3,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 
 const NEWLINE = 0x0a;
-const FIRST_CHUNK_BYTES = 32 * 1024;
-const CHUNK_BYTES = 1024 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 
 /** A place between two lines of a file: so many bytes and lines lie before it. */
 export interface FilePosition {
@@ -28,7 +27,7 @@ export function* readLines(path: string, from: FilePosition = START): Generator<
   const file = openSync(path, "r");
   try {
     let { offset, line } = from;
-    let buffer = Buffer.allocUnsafe(FIRST_CHUNK_BYTES);
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     let begun: Buffer[] = [];
     let length = 0;
     const finish = (rest: Buffer, ended: boolean): FileLine => {
@@ -36,7 +35,7 @@ export function* readLines(path: string, from: FilePosition = START): Generator<
       offset += length + Number(ended);
       const parts = begun;
       const fits = length <= LIMITS.lineBytes;
-      begun = [];
+      if (parts.length > 0) begun = [];
       length = 0;
       const bytes = !fits ? undefined : parts.length > 0 ? Buffer.concat([...parts, rest]) : rest;
       return { bytes, offset, line: ++line, ended };
@@ -52,7 +51,6 @@ export function* readLines(path: string, from: FilePosition = START): Generator<
       }
       length += chunk.length - start;
       if (length <= LIMITS.lineBytes) begun.push(Buffer.from(chunk.subarray(start)));
-      if (chunk.length === buffer.length && buffer.length < CHUNK_BYTES) buffer = Buffer.allocUnsafe(buffer.length * 2);
     }
     if (length > 0) yield finish(Buffer.alloc(0), false);
   } finally {
@@ -65,7 +63,7 @@ export function contentDigest(path: string): string | undefined {
   let file: number | undefined;
   try {
     file = openSync(path, "r");
-    const [hash, buffer] = [createHash("sha256"), Buffer.allocUnsafe(2 * FIRST_CHUNK_BYTES)];
+    const [hash, buffer] = [createHash("sha256"), Buffer.allocUnsafe(CHUNK_BYTES)];
     for (let size = readSync(file, buffer); size > 0; size = readSync(file, buffer))
       hash.update(buffer.subarray(0, size));
     return hash.digest("hex");

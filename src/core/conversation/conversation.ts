@@ -7,12 +7,12 @@ import { keepingTalks, placeSteps, type Subtask, subtasksOf, type Talk, talksOf 
 export class Conversation {
   readonly talks: readonly Talk[];
   readonly subtasks: readonly Subtask[];
-  readonly #steps: ReadonlyMap<string, Step>;
-  readonly #results: ReadonlyMap<string | undefined, StepOf<"tool_result">[]>;
   readonly #talks: ReadonlyMap<string, Talk>;
   readonly #subtasks: ReadonlyMap<string, Subtask>;
   readonly #streams: ReadonlyMap<string, Subtask>;
   readonly #started: ReadonlyMap<string | undefined, Subtask[]>;
+  #steps: ReadonlyMap<string, Step> | undefined;
+  #results: ReadonlyMap<string | undefined, StepOf<"tool_result">[]> | undefined;
   #labelled: ReadonlyMap<string, Step> | undefined;
 
   static fromFold(id: string, fold: Fold, earlier?: Conversation): Conversation {
@@ -31,11 +31,9 @@ export class Conversation {
     /** Another head of it, whose talks it shares where they are the same. */
     earlier?: Conversation,
   ) {
-    this.#steps = new Map(steps.map((step) => [step.id, step]));
-    this.subtasks = subtasksOf(steps, this.#steps);
+    this.subtasks = subtasksOf(steps, (id) => this.step(id));
     const talks = talksOf(steps, this.subtasks);
     this.talks = earlier ? keepingTalks(talks, steps, earlier) : talks;
-    this.#results = groupBy(steps.filter(ofKind("tool_result")), (result) => result.of);
     this.#started = groupBy(this.subtasks, (subtask) => subtask.startedBy?.id);
     this.#talks = byIdAndLabel(this.talks);
     this.#subtasks = byIdAndLabel(this.subtasks);
@@ -43,13 +41,14 @@ export class Conversation {
   }
 
   step(id: string | undefined): Step | undefined {
+    this.#steps ??= new Map(this.steps.map((step) => [step.id, step]));
     return id === undefined ? undefined : this.#steps.get(id);
   }
 
   /** The step that an evaluator or a reader means: by its label, else by its id. */
   cited(name: string): Step | undefined {
     this.#labelled ??= new Map(this.steps.map((step) => [labelOf(step), step]));
-    return this.#labelled.get(name.trim().toLowerCase()) ?? this.#steps.get(name);
+    return this.#labelled.get(name.trim().toLowerCase()) ?? this.step(name);
   }
 
   /** The step that a piece of feedback names: by its id, else by its label. */
@@ -80,6 +79,7 @@ export class Conversation {
 
   /** What a tool call returned. Several results are ambiguous, and count as none. */
   resultOf(call: Step): StepOf<"tool_result"> | undefined {
+    this.#results ??= groupBy(this.steps.filter(ofKind("tool_result")), (result) => result.of);
     const [result, rival] = this.#results.get(call.id) ?? [];
     return rival ? undefined : result;
   }

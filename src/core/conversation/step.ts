@@ -56,6 +56,8 @@ function inputText(input: unknown): string {
 export interface FoldedStep {
   step: RecordedStep;
   position: number;
+  /** What `placeSteps` last made of it. In a WeakMap, each would outlive the quick collections of garbage. */
+  placed: Step | undefined;
 }
 
 /** The steps that some rounds leave standing, by id, in landing order. */
@@ -73,7 +75,7 @@ export function extendFold(fold: Fold, rounds: Iterable<Pick<Round, "steps" | "r
   for (const round of rounds) {
     for (const id of round.removed ?? []) steps.delete(id);
     for (const step of round.steps) {
-      steps.set(step.id, { step, position: steps.get(step.id)?.position ?? ++lastPosition });
+      steps.set(step.id, { step, position: steps.get(step.id)?.position ?? ++lastPosition, placed: undefined });
     }
   }
   return { steps, lastPosition };

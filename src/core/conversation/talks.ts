@@ -32,8 +32,6 @@ export interface Subtask {
   origin: Step | undefined;
 }
 
-const placed = new WeakMap<FoldedStep, Step>();
-
 /** Gives each step its stream and talk. One that has not moved is the same object at every head, so work on it is kept. */
 export function placeSteps(landed: Iterable<FoldedStep>): Step[] {
   let current: string | undefined;
@@ -44,24 +42,22 @@ export function placeSteps(landed: Iterable<FoldedStep>): Step[] {
     const stream = (isWork && step.stream) || MAIN;
     if (isWork && stream === MAIN) current = step.talk ?? (step.kind === "input" ? `talk/${MAIN}/${step.id}` : current);
     const talk = !isWork ? undefined : stream === MAIN ? current : (step.talk ?? `talk/${stream}`);
-    const known = placed.get(one);
-    if (known && known.talk === talk) return known;
+    if (one.placed && one.placed.talk === talk) return one.placed;
     // V8 is twice as slow at an object that begins with a spread and then gains keys.
-    const fresh = { position, ...step, stream, talk };
-    placed.set(one, fresh);
-    return fresh;
+    one.placed = { position, ...step, stream, talk };
+    return one.placed;
   });
 }
 
 /** The sub-tasks among some steps, in the order that each was first heard of. */
-export function subtasksOf(steps: readonly Step[], byId: ReadonlyMap<string, Step>): Subtask[] {
+export function subtasksOf(steps: readonly Step[], stepOf: (id: string) => Step | undefined): Subtask[] {
   const delegated = steps.filter((step) => step.stream !== MAIN || step.kind === "stream_start");
   const streams = groupBy(delegated, (step) => step.stream);
   const starts = groupBy(delegated.filter(ofKind("stream_start")), (start) => start.child);
 
   const starterOf = (stream: string): Step | undefined => {
     const [id, rival] = distinct((starts.get(stream) ?? []).flatMap((start) => start.of ?? []));
-    return id === undefined || rival !== undefined ? undefined : byId.get(id);
+    return id === undefined || rival !== undefined ? undefined : stepOf(id);
   };
   const originOf = (stream: string): Step | undefined => {
     const climbed = new Set([stream]);

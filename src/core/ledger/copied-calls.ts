@@ -13,49 +13,59 @@ export interface CallClaim {
   step: string;
 }
 
-/** How the parts of a claim become one name. */
-type Naming = (...parts: string[]) => string;
+type NamedCall = Extract<RecordedStep, { kind: "model_call" }> & { fingerprint: string };
 
-function claimOf(conversation: string, step: RecordedStep, nameOf: Naming): CallClaim | undefined {
-  if (step.kind !== "model_call" || step.fingerprint === undefined) return undefined;
-  // A copy whose usage was left out or zeroed must not take the call from the step that has it.
-  const isPaid = !step.copied && isKnown(step.usage) && totalTokens(step.usage) > 0;
-  return { call: nameOf(step.fingerprint), step: isPaid ? nameOf(conversation, step.id) : "" };
+function isNamedCall(step: RecordedStep): step is NamedCall {
+  return step.kind === "model_call" && step.fingerprint !== undefined;
+}
+
+/** A copy whose usage was left out or zeroed must not take the call from the step that has it. */
+function isPaid({ copied, usage }: NamedCall): boolean {
+  return !copied && isKnown(usage) && totalTokens(usage) > 0;
+}
+
+function marking(round: Round, isCopy: (step: NamedCall) => boolean): Round {
+  const steps = round.steps.map((step) => (isNamedCall(step) && isCopy(step) ? { ...step, copied: true } : step));
+  return { ...round, steps };
 }
 
 /** The first claim that some rounds make to each call, and the calls that they only mention, with an empty `step`. */
-export function claimsIn(rounds: readonly Round[], nameOf: Naming = derivedId): CallClaim[] {
+export function claimsIn(rounds: readonly Round[]): CallClaim[] {
   const claims = new Map<string, CallClaim>();
   for (const { conversation, steps } of rounds)
-    for (const step of steps) {
-      const claim = claimOf(conversation, step, nameOf);
-      if (claim && !claims.get(claim.call)?.step) claims.set(claim.call, claim);
+    for (const step of steps.filter(isNamedCall)) {
+      const call = derivedId(step.fingerprint);
+      if (!claims.get(call)?.step)
+        claims.set(call, { call, step: isPaid(step) ? derivedId(conversation, step.id) : "" });
     }
   return [...claims.values()];
 }
 
 /** A round in which the calls that count at other steps are marked. `owners` has the step of each call that is claimed. */
-export function withCopiesMarked(round: Round, owners: ReadonlyMap<string, string>, nameOf: Naming = derivedId): Round {
-  const steps = round.steps.map((step) => {
-    if (step.kind !== "model_call" || step.fingerprint === undefined) return step;
-    const owner = owners.get(nameOf(step.fingerprint));
-    const isCopy = owner !== undefined && owner !== nameOf(round.conversation, step.id);
-    return isCopy ? { ...step, copied: true } : step;
+export function withCopiesMarked(round: Round, owners: ReadonlyMap<string, string>): Round {
+  return marking(round, (step) => {
+    const owner = owners.get(derivedId(step.fingerprint));
+    return owner !== undefined && owner !== derivedId(round.conversation, step.id);
   });
-  return { ...round, steps };
 }
 
 /** Marks copies among conversations that are read without a store. */
 export class CopyMarker {
-  readonly #owners = new Map<string, string>();
+  readonly #owners = new Map<string, { conversation: string; id: string }>();
 
   /** The next conversation's rounds, with the calls that were seen at another step marked. */
   mark(rounds: readonly Round[]): Round[] {
-    // Nothing here is kept, so no name need be a digest. No id holds a line break.
-    const nameOf: Naming = (first = "", second) => (second === undefined ? first : `${first}\n${second}`);
-    for (const { call, step } of claimsIn(rounds, nameOf))
-      if (step && !this.#owners.has(call)) this.#owners.set(call, step);
-    return rounds.map((round) => withCopiesMarked(round, this.#owners, nameOf));
+    const owners = this.#owners;
+    for (const { conversation, steps } of rounds)
+      for (const step of steps)
+        if (isNamedCall(step) && isPaid(step) && !owners.has(step.fingerprint))
+          owners.set(step.fingerprint, { conversation, id: step.id });
+    return rounds.map((round) =>
+      marking(round, ({ fingerprint, id }) => {
+        const owner = owners.get(fingerprint);
+        return owner !== undefined && (owner.id !== id || owner.conversation !== round.conversation);
+      }),
+    );
   }
 }
 

@@ -1,9 +1,8 @@
-import { groupBy, keeper, memoized } from "../collections.ts";
+import { groupBy } from "../collections.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { MAIN } from "../conversation/round.ts";
-import type { Step } from "../conversation/step.ts";
+import { ofKind, type Step } from "../conversation/step.ts";
 import type { Subtask, Talk } from "../conversation/talks.ts";
-import { digestOf } from "../digest.ts";
 import { isCopied } from "./copied-calls.ts";
 import { type Amount, costOf, NO_AMOUNT, sumAmounts } from "./cost.ts";
 import type { PriceList } from "./prices.ts";
@@ -21,18 +20,18 @@ export interface LedgerEntry {
 
 const UNRECORDED: Amount = { ...NO_AMOUNT, unrecorded: 1 };
 
-/** Each run has its own copy of the prices. */
-const editionOf = memoized((prices: PriceList) => digestOf(prices));
-const keptEntries = keeper<LedgerEntry[]>();
-
-/** Every model call of a conversation, each once. All of its costs are sums of these. */
-export function ledgerEntriesOf(conversation: Conversation, prices: PriceList): LedgerEntry[] {
+/** Every model call of a conversation, each once. All of its costs are sums of these. `kept` may know a talk's already. */
+export function ledgerEntriesOf(
+  conversation: Conversation,
+  prices: PriceList,
+  kept = (_talk: Talk, compute: () => LedgerEntry[]) => compute(),
+): LedgerEntry[] {
   const entry = (cost: Amount, step: Step | undefined, subtask?: Subtask): LedgerEntry => {
     const main = subtask ? subtask.origin : step;
     return { cost, step, subtask, main, talk: conversation.talk(main?.talk) };
   };
   const calls = (steps: readonly Step[], subtask?: Subtask): LedgerEntry[] =>
-    steps.flatMap((step) => (step.kind === "model_call" ? entry(costOf(prices, step), step, subtask) : []));
+    steps.filter(ofKind("model_call")).map((step) => entry(costOf(prices, step), step, subtask));
   // A fork copies the call that started a sub-agent, and not the sub-agent's file.
   const unrecorded = (subtask: Subtask): LedgerEntry[] => {
     const { startedBy: start } = subtask;
@@ -41,7 +40,7 @@ export function ledgerEntriesOf(conversation: Conversation, prices: PriceList): 
   };
   return [
     ...calls(conversation.steps.filter(({ stream, talk }) => stream === MAIN && !talk)),
-    ...conversation.talks.flatMap((talk) => keptEntries([talk, editionOf(prices)], () => calls(talk.steps))),
+    ...conversation.talks.flatMap((talk) => kept(talk, () => calls(talk.steps))),
     ...conversation.subtasks.flatMap((subtask) =>
       subtask.steps.length > 0 ? calls(subtask.steps, subtask) : unrecorded(subtask),
     ),

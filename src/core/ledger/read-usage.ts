@@ -90,6 +90,7 @@ export function readUsage(value: unknown, format: UsageFormat = {}): CallUsage {
  */
 export function innerCalls(value: unknown, model: string | undefined): (CallUsage & { model: string | undefined })[] {
   const fields = fieldsOf(value);
+  if (fields.iterations === undefined) return [];
   const iterations = itemsOf(fields.iterations).map(fieldsOf);
   const fallback = iterations.findLast(({ type }) => type === "fallback_message");
   return iterations.flatMap((iteration) => {
@@ -111,6 +112,7 @@ export function innerCalls(value: unknown, model: string | undefined): (CallUsag
 
 /** How a call was served, if that changes its rates: `fast`, `priority`, `flex`, `batch`, `us`, or several, as in `fast+us`. */
 export function tierOf({ speed, service_tier, serviceTier, inference_geo }: Fields): string | undefined {
+  if ((speed ?? service_tier ?? serviceTier ?? inference_geo) === undefined) return undefined;
   const named = [speed, service_tier ?? serviceTier].map((name) => stringOf(name)?.toLowerCase().slice(0, 40) ?? "");
   const tiers = [...named.filter((name) => !STANDARD_TIERS.test(name)), ...(inference_geo === "us" ? ["us"] : [])];
   return distinct(tiers).join("+") || undefined;
@@ -137,9 +139,10 @@ function countsIn(usage: Fields) {
       const value = fields[key];
       if (isObject(value) && depth < DEPTH) walk(value, `${prefix}${key}.`, depth + 1);
       // Gemini lists its tokens by modality, and bills audio and generated images at rates of their own.
-      for (const { modality, tokenCount, token_count } of itemsOf(value).map(fieldsOf))
-        if (/^(audio|image|video)$/i.test(`${modality}`) && depth < DEPTH)
-          walk({ [`${modality}`]: tokenCount ?? token_count }, `${prefix}${key}.`, DEPTH);
+      if (Array.isArray(value) && depth < DEPTH)
+        for (const { modality, tokenCount, token_count } of value.map(fieldsOf))
+          if (/^(audio|image|video)$/i.test(`${modality}`))
+            walk({ [`${modality}`]: tokenCount ?? token_count }, `${prefix}${key}.`, DEPTH);
       const count = countOf(value);
       if (count === undefined) continue;
       const { meaning, name } = keyOf(prefix + key);

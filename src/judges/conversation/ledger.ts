@@ -1,8 +1,9 @@
 import { keeper, memoized } from "../../core/collections.ts";
 import { workOf } from "../../core/conversation/talks.ts";
+import { digestOf } from "../../core/digest.ts";
 import type { Amount } from "../../core/ledger/cost.ts";
 import { amountIn, byPlace, costOfAll, type LedgerEntry, ledgerEntriesOf } from "../../core/ledger/entries.ts";
-import { type PriceEntry, priceEntryFor, type Rates, ratesFor } from "../../core/ledger/prices.ts";
+import { type PriceEntry, type PriceList, priceEntryFor, type Rates, ratesFor } from "../../core/ledger/prices.ts";
 import { intervalOf } from "../../core/ledger/time.ts";
 import { isKnown } from "../../core/ledger/usage.ts";
 import type { Stage } from "../../core/ports/judge.ts";
@@ -46,11 +47,16 @@ export type LedgerFrame = PriceFrame | CostFrame;
 
 const keptCost = keeper<CostFrame>();
 const keptEntries = keeper<LedgerEntry[]>();
+const keptTalkEntries = keeper<LedgerEntry[]>();
+/** Each run has its own copy of the prices. */
+const editionOf = memoized((prices: PriceList) => digestOf(prices));
 
 /** Every model call that a run prices. A window has only those of its talks. */
 export const pricedEntries = memoized((context: Judging): readonly LedgerEntry[] => {
   const { conversation, prices } = context;
-  const entries = keptEntries([conversation, prices], () => ledgerEntriesOf(conversation, prices));
+  const entries = keptEntries([conversation, prices], () =>
+    ledgerEntriesOf(conversation, prices, (talk, compute) => keptTalkEntries([talk, editionOf(prices)], compute)),
+  );
   if (!context.window) return entries;
   const talks = new Set<unknown>(judgedTalks(context));
   return entries.filter(({ talk }) => talks.has(talk));
