@@ -150,7 +150,8 @@ async function maskConversations(db: Db, database: Database, hiding: Hiding): Pr
 /** A pattern cannot be matched against loose words, so all are taken out, and analytics reads the rounds again. */
 async function unindexWords(db: Db, database: Database): Promise<void> {
   await database.lock(db, ["tally/all"]);
-  await db.updateTable("listings").set({ through: 0, words: "", requests: "[]", targets: "null" }).execute();
+  await db.updateTable("listings").set({ through: 0, words: "", requests: "", targets: "null" }).execute();
+  await db.deleteFrom("listed_requests").execute();
   await db
     .insertInto("changes")
     .columns(["conversation"])

@@ -179,6 +179,7 @@ export const BELONGS_TO: Record<keyof Schema, "space" | "installation"> = {
   feedback: "space",
   rollups: "space",
   listings: "space",
+  listed_requests: "space",
   patterns: "space",
   pattern_sources: "space",
   pattern_findings: "space",

@@ -73,6 +73,16 @@ export function findContract(newDatabase) {
       expect([await found({ q: "pears" }), await found({ q: "plums" })]).toEqual([[], ["c"]]);
     });
 
+    it("finds the last request of a long conversation, and a word that only one of its requests has lost", async () => {
+      const { assize, land } = await installation(newDatabase);
+      const long = conversation("c");
+      const usual = Array.from({ length: 300 }, (_, index) => `word${index}`).join(" ");
+      for (let index = 0; index < 100; index++) long.input(`u${index}`, usual);
+      await land(long.input("last", "zebra"));
+      await land([{ v: 1, conversation: "c", removed: ["u0"], steps: [] }]);
+      expect(await finder(assize)({ q: "zebra word7" })).toEqual(["c"]);
+    });
+
     it("finds nothing that is masked, by a later rule either, or forgotten", async () => {
       const { assize, land, home, query } = await installation(newDatabase);
       await land(conversation("c").input("u1", "Deploy ACME-7731 with DB_PASSWORD=Zq9xhunter"));
@@ -81,12 +91,13 @@ export function findContract(newDatabase) {
 
       const stricter = await openAssize({ ...assize.config, judge: { ...assize.config.judge, redact: ["ACME-\\d+"] } });
       onTestFinished(() => stricter.close());
-      expect(JSON.stringify(await query("select * from listings"))).not.toContain("acme");
+      for (const table of ["listings", "listed_requests"])
+        expect(JSON.stringify(await query(`select * from ${table}`))).not.toContain("acme");
       expect([await finder(stricter)({ q: "7731" }), await finder(stricter)({ q: "deploy" })]).toEqual([[], ["c"]]);
 
       expect((await home.run(["forget", "c"])).code).toBe(0);
       expect(await finder(stricter)({ q: "deploy" })).toEqual([]);
-      expect(await query("select * from listings")).toEqual([]);
+      for (const table of ["listings", "listed_requests"]) expect(await query(`select * from ${table}`)).toEqual([]);
     });
 
     it("gives the waste that rules found as a floor", async () => {

@@ -3,13 +3,13 @@ import type { ConversationTotals } from "../../../core/analytics/conversation-to
 import type { JudgedBy } from "../../../core/analytics/run-figures.ts";
 import { dayOf, type Sums } from "../../../core/analytics/sums.ts";
 import { distinct, groupBy, sumOf } from "../../../core/collections.ts";
-import { digestOf } from "../../../core/digest.ts";
+import { derivedId, digestOf } from "../../../core/digest.ts";
 import { facetsOf, pointsOf, shownRun } from "../../../core/listing/facets.ts";
 import { searchWordsOf } from "../../../core/listing/words.ts";
 import { concealValue, type Hiding } from "../../../core/navigation/hiding.ts";
 import type { ListingChange, Listings } from "../../../core/ports/listings.ts";
 import { withoutColours } from "../../../core/text.ts";
-import { upsert, whereIn } from "../batches.ts";
+import { insert, upsert, whereIn } from "../batches.ts";
 import type { Db } from "../schema.ts";
 import { facetText, termsText } from "./terms.ts";
 
@@ -25,11 +25,13 @@ export interface ListingSchema {
     through: number;
     facets: string;
     words: string;
-    /** JSON: each request's step id and words, so that those of one that is replaced can be taken out. */
+    /** The words of its requests, each once. */
     requests: string;
     /** JSON: the words of its targets, so that only those of new ones are masked. */
     targets: string;
   };
+  /** Each request's own words, so that those of one that is replaced can be taken out. */
+  listed_requests: { key: string; conversation: string; words: string };
 }
 
 /** The words of so many statements, which have this digest together. */
@@ -43,7 +45,7 @@ const NO_TARGETS: TargetWords = { count: 0, digest: "", words: [] };
 
 /** So much of a request is indexed. More is masked, since a cut can hide a secret's shape. */
 const [REQUEST_LENGTH, MASKED_LENGTH] = [20_000, 28_000];
-/** The words of later requests are left out once those of a conversation's earlier ones are this long together. */
+/** The words of later requests are left out once the different words of a conversation's earlier ones are this long together. */
 const MOST_WORDS_LENGTH = 200_000;
 const BELOW_ANY_MONEY = 1e12;
 
@@ -81,17 +83,39 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
   const maskedWords = (text: string): string[] =>
     searchWordsOf(withoutColours(concealValue(text.slice(0, MASKED_LENGTH), hiding)).slice(0, REQUEST_LENGTH));
 
-  function requestsAfter(stored: string, changes: ListingChange["requests"]): Map<string, string> {
-    const requests = new Map<string, string>(JSON.parse(stored));
-    for (const id of changes.keys()) requests.delete(id);
-    let length = sumOf(requests.values(), (words) => words.length);
-    for (const [id, text] of changes) {
-      if (!text || length > MOST_WORDS_LENGTH) continue;
-      const words = maskedWords(text).join(" ");
-      length += words.length;
-      if (words) requests.set(id, words);
+  /** Stores the new requests, and gives each conversation's words. Earlier requests are read only if one has gone. */
+  async function saveRequests(changes: readonly ListingChange[], stored: ReadonlyMap<string, { requests: string }>) {
+    const keys = changes.flatMap(({ totals: { conversation }, requests }) =>
+      stored.get(conversation)?.requests ? Array.from(requests.keys(), (step) => derivedId(conversation, step)) : [],
+    );
+    const gone = await whereIn(db.deleteFrom("listed_requests").returning("conversation"), "key", keys);
+    const shrunk = new Set(gone.map(({ conversation }) => conversation));
+    const left = groupBy(
+      await whereIn(db.selectFrom("listed_requests").select(["conversation", "words"]), "conversation", [...shrunk]),
+      ({ conversation }) => conversation,
+    );
+
+    const added: ListingSchema["listed_requests"][] = [];
+    const asked = new Map<string, string[]>();
+    for (const { totals, requests } of changes) {
+      const { conversation } = totals;
+      const earlier = shrunk.has(conversation)
+        ? (left.get(conversation) ?? []).map(({ words }) => words).join(" ")
+        : stored.get(conversation)?.requests;
+      const known = new Set(earlier ? earlier.split(" ") : []);
+      let length = sumOf(known, (word) => word.length);
+      for (const [step, text] of requests) {
+        const words = text && length <= MOST_WORDS_LENGTH ? maskedWords(text) : [];
+        if (words.length > 0) added.push({ key: derivedId(conversation, step), conversation, words: words.join(" ") });
+        for (const word of words.filter((one) => !known.has(one))) {
+          known.add(word);
+          length += word.length;
+        }
+      }
+      asked.set(conversation, [...known]);
     }
-    return requests;
+    await insert(db, "listed_requests", added);
+    return asked;
   }
 
   function targetsAfter(stored: TargetWords, statements: readonly string[]): TargetWords {
@@ -126,18 +150,18 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
         ids,
       );
       const before = new Map(stored.map((row) => [row.conversation, row]));
+      const requests = await saveRequests(changes, before);
       const statementsOf = groupBy(statements, ({ conversation }) => conversation);
       const rows = changes.map((change) => {
         const { totals, isDocument, title = "" } = change;
         const { conversation, through } = totals;
         const was = before.get(conversation);
-        const requests = requestsAfter(was?.requests ?? "[]", change.requests);
+        const asked = requests.get(conversation) ?? [];
         const targets = targetsAfter(
           JSON.parse(was?.targets ?? "null") ?? NO_TARGETS,
           (statementsOf.get(conversation) ?? []).map(({ statement }) => statement ?? ""),
         );
         const texts = [conversation, title, ...Object.values(totals.attributes)];
-        const asked = requests.size > 0 ? [...requests.values()].join(" ").split(" ") : [];
         const words = texts.flatMap(maskedWords).concat(targets.words, asked);
         return {
           conversation,
@@ -146,7 +170,7 @@ export function listingRows(db: Db, space: string, hiding: Hiding): Omit<Listing
           ...ranksOf(change, was && -was.by_date),
           facets: facetText(space, facetsOf(totals, isDocument)),
           words: termsText(distinct(words).sort()),
-          requests: JSON.stringify([...requests]),
+          requests: asked.join(" "),
           targets: JSON.stringify(targets),
         };
       });

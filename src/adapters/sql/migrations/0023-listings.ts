@@ -12,6 +12,10 @@ export const listings = ({ serialKey }: ColumnTypes): string[] => [
     facets text not null, words text not null, requests text not null, targets text not null default 'null',
     unique (conversation, space))`,
   ...RANKS.map((rank) => `create index listings_${rank} on listings (${rank}, conversation)`),
+  `create table listed_requests (
+    key text not null, space text not null default 'default', conversation text not null, words text not null,
+    primary key (key, space))`,
+  "create index listed_requests_by_conversation on listed_requests (conversation)",
   // A whole value can be too long for PostgreSQL to index.
   "create index filings_by_value on filings (name, substr(value, 1, 200), conversation)",
   "drop table rankings",

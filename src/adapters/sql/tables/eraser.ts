@@ -46,6 +46,7 @@ const FATE: Record<OfConversation, "erased" | "digests" | "figures"> = {
   verdicts: "figures",
   feedback: "figures",
   listings: "erased",
+  listed_requests: "erased",
   pattern_sources: "erased",
   pattern_findings: "figures",
   pattern_members: "figures",
