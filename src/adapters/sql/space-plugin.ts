@@ -52,9 +52,24 @@ export function everySpace(db: Db): Db {
 /** A subquery passes through the plugin when it is built into a query, and again with that query. */
 const confined = new WeakSet<OperationNode>();
 
+/** Most of a statement's nodes. Copying them would change nothing. */
+const HOLDS_NO_QUERY = new Set<OperationNode["kind"]>([
+  "ColumnNode",
+  "IdentifierNode",
+  "OperatorNode",
+  "PrimitiveValueListNode",
+  "ReferenceNode",
+  "TableNode",
+  "ValueNode",
+]);
+
 class SpaceTransformer extends OperationNodeTransformer {
   constructor(private readonly space: string) {
     super();
+  }
+
+  override transformNode<Node extends OperationNode | undefined>(node: Node): Node {
+    return !node || HOLDS_NO_QUERY.has(node.kind) ? node : super.transformNode(node);
   }
 
   protected override transformSelectQuery(node: SelectQueryNode): SelectQueryNode {

@@ -23,24 +23,31 @@ import { whyUnservable } from "./stranded-calls.ts";
 /** How long a call that this worker cannot make waits before another may take it. */
 const HAND_BACK_MS = 5000;
 
+/** What a call needs, or null if that cannot be read now. That is the store's trouble, whatever the error says. */
+export function loadCall(
+  { log }: Services,
+  preparer: CallPreparer,
+  call: Call,
+): Promise<PreparedCall | undefined | null> {
+  return preparer.of(call).catch((err) => {
+    log.error({ run: call.run, call: call.id, evaluator: call.queue, err }, "could not load a call");
+    return null;
+  });
+}
+
 /**
  * Puts one call to its evaluator and checks the answer. It never throws: whatever goes wrong fails the call or hands it
  * back. `stop` takes the call away, and is no failure of it.
  */
 export async function attemptCall(
   services: Services,
-  preparer: CallPreparer,
+  prepared: PreparedCall | undefined | null,
   call: Call,
   stop: AbortSignal,
 ): Promise<Attempt> {
   const { clock, log, tracer } = services;
   const ids = { run: call.run, call: call.id, evaluator: call.queue };
   const later = { type: "handed-back" as const, until: clock.now() + HAND_BACK_MS };
-  // A conversation that cannot be read now is the store's trouble, whatever the error says.
-  const prepared = await preparer.of(call).catch((error) => {
-    log.error({ ...ids, err: error }, "could not load a call");
-    return null;
-  });
   if (prepared === null) return later;
   try {
     const why = prepared ? await whyUnservable(services, prepared.run, call.stage) : "it lacks the run or its prompts";

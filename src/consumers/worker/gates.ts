@@ -5,6 +5,8 @@ import type { Services } from "../services.ts";
 
 /** Stands between a worker and one evaluator, and decides what that evaluator's troubles mean for its calls. */
 export interface Gate {
+  /** Whether calls go as they come. */
+  readonly isOpen: boolean;
   /** How many calls may start now, of the slots that are free. */
   room(free: number): number;
   /** Makes an attempt, or spares the evaluator it. */
@@ -15,6 +17,7 @@ export interface Gate {
 
 /** For a person who is waiting: once the evaluator is down, its other calls fail at once with the same cause. */
 export class FailFastGate implements Gate {
+  readonly isOpen = true;
   #streak: OutageStreak = { inARow: 0 };
 
   room(free: number): number {
@@ -45,6 +48,10 @@ export class ParkingGate implements Gate {
     parking: Parking | undefined,
   ) {
     this.#health = { parking: parking && { ...parking, probeAt: 0 }, probes: 0, silencesInARow: 0, workedAt: 0 };
+  }
+
+  get isOpen(): boolean {
+    return !this.#health.parking;
   }
 
   room(free: number): number {

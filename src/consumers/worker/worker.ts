@@ -5,16 +5,17 @@ import { groupBy } from "../../core/collections.ts";
 import { messageOf } from "../../core/errors.ts";
 import { CallNotice, callsTopic } from "../../core/messages.ts";
 import type { KeyScope, Subscription } from "../../core/ports/bus.ts";
-import { type Call, failedAttempt, NO_SPEND } from "../../core/run/call.ts";
+import { type Attempt, type Call, failedAttempt, NO_SPEND } from "../../core/run/call.ts";
 import { FairShare } from "../../core/run/fair-share.ts";
 import { consume, type Handler } from "../consume.ts";
 import { isolatingFaults } from "../isolate.ts";
 import { inEachSpace, inSpace, type Services } from "../services.ts";
-import { attemptCall } from "./attempt.ts";
+import { attemptCall, loadCall } from "./attempt.ts";
 import { CallPreparer } from "./call-preparer.ts";
 import { leaseInTurn } from "./fair-leases.ts";
 import { FailFastGate, type Gate, ParkingGate } from "./gates.ts";
 import { type Attempted, leaseCalls, renewLeases, storeAttempts } from "./leases.ts";
+import { Slots } from "./slots.ts";
 
 /** Answers are stored together while other calls are in flight. Until then a crash loses them, so the wait is short. */
 const GATHER_MS = { eachFlight: 25, most: 200 };
@@ -26,7 +27,7 @@ const LEFT_ALONE = { max: 5000, ttl: 60_000 };
 interface Lane {
   gate: Gate;
   subscription?: Subscription;
-  inFlight: number;
+  slots: Slots;
   share: FairShare;
   /** A rate limit lets no call start before this, so none is taken. */
   throttledUntil: number;
@@ -42,7 +43,7 @@ interface Flight {
 
 /**
  * Makes the calls of some evaluators. A call lasts minutes, so it runs outside any handler: the worker takes a message
- * only when it has a free slot, leases a call, acknowledges, and then works while renewing the lease.
+ * only when it has a free slot or soon will, leases a call, acknowledges, and then works while renewing the lease.
  */
 export class Worker {
   readonly #flights = new Set<Flight>();
@@ -72,13 +73,12 @@ export class Worker {
       : new ParkingGate(this.services, queue, (at) => this.#wake(lane, at), parking);
     const lane: Lane = {
       gate,
-      inFlight: 0,
+      slots: new Slots(() => this.services.evaluators.slots(queue)),
       share: new FairShare(),
       throttledUntil: 0,
       unservable: new LRUCache(LEFT_ALONE),
     };
-    const free = () => this.services.evaluators.slots(queue) - lane.inFlight;
-    const { share, unservable } = lane;
+    const { slots, share, unservable } = lane;
     const except = () => (scope || publishes ? [] : [...unservable.keys()]);
     // A command makes the calls of its own runs and no others, so it has nothing to share.
     const take: Handler<CallNotice, Call[]> = (tx, own, batch) =>
@@ -93,7 +93,7 @@ export class Worker {
       topic: callsTopic(queue),
       scope,
       except,
-      room: () => (this.#isStuck || clock.now() < lane.throttledUntil ? 0 : gate.room(free())),
+      room: () => (this.#isHeldUp(lane) ? 0 : gate.isOpen ? slots.wanted : gate.room(slots.free)),
       handle: consume(this.services, CallNotice, take, (calls) => {
         for (const call of calls) this.#launch(lane, call);
       }),
@@ -114,6 +114,7 @@ export class Worker {
   /** Takes no more calls, gives those in flight so long to end, and hands the rest back. */
   async stop(graceMs: number): Promise<void> {
     await Promise.all([...this.#lanes.values()].map(({ subscription }) => subscription?.stop()));
+    for (const { slots } of this.#lanes.values()) slots.dismissWaiting();
     const landed = Promise.all([...this.#flights].map((flight) => flight.landed));
     const grace = new AbortController();
     await Promise.race([landed, sleep(graceMs, undefined, grace)]).finally(() => grace.abort());
@@ -128,28 +129,43 @@ export class Worker {
     setTimeout(() => lane.subscription?.wake(), Math.min(at - this.services.clock.now() + 5, 2 ** 31 - 1)).unref();
   }
 
+  #isHeldUp({ throttledUntil }: Lane): boolean {
+    return this.#isStuck || this.services.clock.now() < throttledUntil;
+  }
+
   #launch(lane: Lane, call: Call): void {
     const abort = new AbortController();
-    const landed = lane.gate
-      .pass(call, () => attemptCall(inSpace(this.services, call.space), this.#preparer, call, abort.signal))
-      .then((attempt) => {
-        if (attempt.type === "handed-back" && attempt.throttled) {
-          lane.throttledUntil = Math.max(lane.throttledUntil, attempt.until);
-          this.#wake(lane, attempt.until);
-        }
-        if (attempt.type === "handed-back" && attempt.unserved) lane.unservable.set(call.run, true);
-        this.#unstored.add({ call, attempt });
-        this.#flights.delete(flight);
-        lane.inFlight--;
-        lane.share.ended(call.flow);
-        if (this.#flights.size > 0 || this.#isStuck) this.#storing.wake();
-        else this.#storing.hurry();
-        lane.subscription?.wake();
-      });
+    const landed = this.#attempt(lane, call, abort.signal).then((attempt) => {
+      this.#unstored.add({ call, attempt });
+      this.#flights.delete(flight);
+      lane.share.ended(call.flow);
+      if (this.#flights.size > 0 || this.#isStuck) this.#storing.wake();
+      else this.#storing.hurry();
+      lane.subscription?.wake();
+    });
     const flight = { call, abort, landed };
     this.#flights.add(flight);
-    lane.inFlight++;
     lane.share.started(call.flow);
+  }
+
+  async #attempt(lane: Lane, call: Call, stop: AbortSignal): Promise<Attempt> {
+    const { gate, slots } = lane;
+    const services = inSpace(this.services, call.space);
+    const { clock } = services;
+    const loading = loadCall(services, this.#preparer, call);
+    if (!(await slots.take())) return { type: "handed-back", until: clock.now() };
+    const began = clock.now();
+    const attempt = await gate.pass(call, async () => attemptCall(services, await loading, call, stop));
+    if (attempt.type === "handed-back" && attempt.throttled) {
+      lane.throttledUntil = Math.max(lane.throttledUntil, attempt.until);
+      this.#wake(lane, attempt.until);
+    }
+    if (attempt.type === "handed-back" && attempt.unserved) lane.unservable.set(call.run, true);
+    if (this.#isHeldUp(lane) || !gate.isOpen) slots.dismissWaiting();
+    // Rules wait for nothing, so they have no wait to fill.
+    const isAnswered = attempt.type === "made" && attempt.outcome.ok && attempt.work.prompt;
+    slots.release(isAnswered ? clock.now() - began : undefined);
+    return attempt;
   }
 
   async #store(): Promise<boolean> {
