@@ -1,5 +1,6 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import { wrapAnsi } from "fast-wrap-ansi";
+import { LRUCache } from "lru-cache";
 import stringWidth from "string-width";
 import { sumOf } from "../core/collections.ts";
 import { suggestingIn } from "../core/spaces.ts";
@@ -26,8 +27,16 @@ export function jsonLine(document: unknown): string {
   );
 }
 
+/** Reports repeat a few signs, and the words of their rubrics. */
+const measured = new LRUCache<string, number>({
+  maxSize: 16 * 1024,
+  sizeCalculation: (_width, word) => word.length,
+  memoMethod: (word) => stringWidth(word),
+});
+const widthOfWord = (word: string): number => (/^[ -~]*$/.test(word) ? word.length : measured.memo(word));
+
 /** Word by word, since one character outside ASCII makes all of a text a hundred times slower to measure. */
-const widthOf = (text: string): number => sumOf(text.split(" "), (word) => stringWidth(word) + 1) - 1;
+const widthOf = (text: string): number => sumOf(text.split(" "), (word) => widthOfWord(word) + 1) - 1;
 
 /** Lays text out for one terminal. Whatever comes from a conversation or an evaluator must be `plain` first. */
 export class Terminal {
