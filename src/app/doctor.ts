@@ -1,5 +1,6 @@
 import { abortingAfter } from "../adapters/within.ts";
-import { type Config, type Locations, loadConfig } from "../config/config.ts";
+import { type Config, loadConfig } from "../config/config.ts";
+import type { Locations } from "../config/locations.ts";
 import { distinct } from "../core/collections.ts";
 import { AssizeError, messageOf } from "../core/errors.ts";
 import type { Failure } from "../core/run/call.ts";

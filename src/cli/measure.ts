@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
-import { type Config, loadConfig } from "../config/config.ts";
-import { readPrices } from "../config/prices.ts";
+import type { Config } from "../config/config.ts";
+import { configFileOf, dataFolderOf, type Locations } from "../config/locations.ts";
+import { adoptRefreshedPrices, readPrices } from "../config/prices.ts";
 import { Conversation } from "../core/conversation/conversation.ts";
 import { shortfallOf } from "../core/conversation/gaps.ts";
 import { NO_HEAD, type Round } from "../core/conversation/round.ts";
@@ -28,20 +29,22 @@ export default function defineMeasure(command: Command): void {
     .option("--pricing <file>", "a price file, in place of list prices")
     .option("--talks", "show every talk of several conversations")
     .action(async (sources: string[], options: { pricing?: string; talks?: true }) => {
-      const config = loadConfig(command.optsWithGlobals(), process.env);
-      const given = options.pricing ? readPrices(options.pricing) : config.prices;
+      const paths = sources.filter((source) => existsSync(source));
+      const names = sources.filter((source) => !paths.includes(source));
+      const config = await configIfNeeded(command.optsWithGlobals(), names);
+      const given = options.pricing ? readPrices(options.pricing) : config?.prices;
       const { source, currency } = await choosePrices(given, () => []);
       const measured = new Map<string, Measure>();
       const lacking = new Map<string, string | undefined>();
       const copies = new CopyMarker();
-      for await (const { id, rounds } of recorded(sources, config)) {
+      for await (const { id, rounds } of recorded(paths, names, config)) {
         const numbers = rounds.flatMap(({ round }) => round ?? []);
         lacking.set(id, shortfallOf({ head: NO_HEAD, gaps: [] }, numbers).missing);
         const conversation = Conversation.fromRounds(id, copies.mark(rounds));
         const prices = await choosePrices(given, () => conversation.steps.filter(ofKind("model_call")));
         const title = rounds.findLast((round) => round.title)?.title;
         // A copy, since a slice of a text keeps the whole text in memory.
-        measured.set(id, structuredClone(measure(conversation, title, prices, config.judge)));
+        measured.set(id, structuredClone(measure(conversation, title, prices, config?.judge)));
       }
       for (const [id, missing] of lacking) warnOfShortfall(id, { missing });
       const conversations = Array.from(measured, ([id, one]) => ({ ...one, missing_rounds: lacking.get(id) }));
@@ -56,14 +59,24 @@ export default function defineMeasure(command: Command): void {
   examples(command, "assize measure ~/.claude/projects", "assize measure 6113e919 --pricing pricing.yaml");
 }
 
-async function* recorded(sources: readonly string[], config: Config): AsyncGenerator<Recorded> {
-  const paths = sources.filter((source) => existsSync(source));
+/** The configuration's code brings every judge's with it. Files are measured without it, unless there is one to read. */
+async function configIfNeeded(locations: Locations, stored: readonly string[]): Promise<Config | undefined> {
+  if (stored.length > 0 || configFileOf(locations.config))
+    return (await import("../config/config.ts")).loadConfig(locations, process.env);
+  adoptRefreshedPrices(dataFolderOf(locations.data, process.env));
+  return undefined;
+}
+
+async function* recorded(
+  paths: readonly string[],
+  names: readonly string[],
+  config?: Config,
+): AsyncGenerator<Recorded> {
   for await (const found of readWhole(paths)) {
     if (found.type === "problem") reportProblem(found);
     else yield found;
   }
-  const names = sources.filter((source) => !paths.includes(source));
-  if (names.length === 0) return;
+  if (!config || names.length === 0) return;
   // Loaded only now, so that measuring files pays for no database.
   const { storedRounds } = await import("../app/conversations.ts");
   yield* storedRounds(config, names, fail);

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { z } from "zod";
 import type { PriceList } from "../core/ledger/prices.ts";
@@ -11,13 +10,12 @@ import { readYaml, type YamlFile } from "./files.ts";
 import { HttpConfig } from "./http.ts";
 import { JudgeConfig } from "./judge.ts";
 import { type JudgeChoice, JudgesConfig, judgeFiles, readJudges } from "./judges.ts";
+import { configFileOf, DEFAULT_FILE, dataFolderOf, type Locations } from "./locations.ts";
 import { OtlpConfig } from "./otlp.ts";
 import { PoliciesConfig } from "./policies.ts";
 import { adoptRefreshedPrices, readPrices, refreshedPricesFile } from "./prices.ts";
 import { Sources } from "./sources.ts";
 import { Retention, readSpaces, type SpaceSettings, SpacesConfig } from "./spaces.ts";
-
-const DEFAULT_FILE = "assize.yaml";
 
 const WatchConfig = z.strictObject({
   exclude: z
@@ -64,14 +62,6 @@ export type Config = Omit<z.infer<typeof ConfigFile>, "export" | "judges" | "spa
   fault: YamlFile<unknown>["fault"];
 };
 
-/** Where the configuration and the data are. */
-export interface Locations {
-  /** By default `assize.yaml`, if it is there. */
-  config?: string | undefined;
-  /** By default `ASSIZE_DATA`, else `.assize`. */
-  data?: string | undefined;
-}
-
 /** Reads the configuration. Paths in it are relative to its own folder. */
 export function loadConfig(locations: Locations, env: NodeJS.ProcessEnv, sources = new Sources()): Config {
   return sources.during(() => readConfig(locations, env, sources));
@@ -83,16 +73,11 @@ export function locateStore({ config, data }: Locations, env: NodeJS.ProcessEnv)
   return { store: value.store, dataFolder: dataFolderOf(data, env) };
 }
 
-/** The folder that `--data` names, or else the usual one. */
-export function dataFolderOf(data: string | undefined, env: NodeJS.ProcessEnv): string {
-  return data ?? (env.ASSIZE_DATA || ".assize");
-}
-
 function readConfig({ config, data }: Locations, env: NodeJS.ProcessEnv, sources: Sources): Config {
   const dataFolder = dataFolderOf(data, env);
   sources.watch(config ?? DEFAULT_FILE);
   sources.watch(refreshedPricesFile(dataFolder));
-  const file = config ?? (existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined);
+  const file = configFileOf(config);
   const { value, fault } = file ? readYaml(file, ConfigFile, env) : { value: ConfigFile.parse({}), fault: unwritten };
   adoptRefreshedPrices(dataFolder);
   const locate = (path: string): string => (isAbsolute(path) ? path : join(dirname(file ?? ""), path));

@@ -14,7 +14,7 @@ const NOT_UTF8 = "not UTF-8 text; save it as UTF-8";
 /** The JSON values in a file, whether it is JSONL, one array, or documents that span lines. */
 export function* jsonEntriesOf(path: string, report: Report): Generator<JsonEntry> {
   if (isDocument(path)) yield* documentEntries(path, report);
-  else for (const line of readLines(path)) yield* lineEntries(line, report);
+  else for (const line of readLines(path)) for (const entry of lineEntries(line, report)) yield entry;
 }
 
 /** The values on a line: one, as a rule, but a writer that died before its newline leaves two together. */

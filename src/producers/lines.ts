@@ -3,6 +3,8 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { LIMITS } from "../core/limits.ts";
 
 const NEWLINE = 0x0a;
+/** Most readings only look at the start of a file. */
+const FIRST_CHUNK_BYTES = 4000;
 const CHUNK_BYTES = 64 * 1024;
 
 /** A place between two lines of a file: so many bytes and lines lie before it. */
@@ -27,7 +29,7 @@ export function* readLines(path: string, from: FilePosition = START): Generator<
   const file = openSync(path, "r");
   try {
     let { offset, line } = from;
-    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    let buffer = Buffer.allocUnsafe(FIRST_CHUNK_BYTES);
     let begun: Buffer[] = [];
     let length = 0;
     const finish = (rest: Buffer, ended: boolean): FileLine => {
@@ -51,6 +53,7 @@ export function* readLines(path: string, from: FilePosition = START): Generator<
       }
       length += chunk.length - start;
       if (length <= LIMITS.lineBytes) begun.push(Buffer.from(chunk.subarray(start)));
+      if (chunk.length === FIRST_CHUNK_BYTES) buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     }
     if (length > 0) yield finish(Buffer.alloc(0), false);
   } finally {

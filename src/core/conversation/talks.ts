@@ -43,8 +43,8 @@ export function placeSteps(landed: Iterable<FoldedStep>): Step[] {
     if (isWork && stream === MAIN) current = step.talk ?? (step.kind === "input" ? `talk/${MAIN}/${step.id}` : current);
     const talk = !isWork ? undefined : stream === MAIN ? current : (step.talk ?? `talk/${stream}`);
     if (one.placed && one.placed.talk === talk) return one.placed;
-    // V8 is twice as slow at an object that begins with a spread and then gains keys.
-    one.placed = { position, ...step, stream, talk };
+    // V8 takes twice as long to spread steps, which have many shapes.
+    one.placed = Object.assign({ position }, step, { stream, talk });
     return one.placed;
   });
 }

@@ -20,7 +20,7 @@ export function addMoney(a: number, b: number): number {
 
 /** What some tokens cost at a rate per million. */
 export function moneyFor(tokens: number, perMillion: number): number {
-  return (tokens * Math.round(perMillion * 1e6)) / 10 ** DECIMALS;
+  return (tokens * Math.round(perMillion * 1e6)) / SCALE;
 }
 
 /** One of so many equal shares. The first shares take the remainder, so that all of them add up to the whole. */

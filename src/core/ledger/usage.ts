@@ -40,7 +40,9 @@ export const NO_USAGE: Usage = { in: 0, out: 0, cache_read: 0, cache_write: 0 };
 
 /** Whether a usage can be counted. A missing or negative one is unknown, never zero. */
 export function isKnown(usage: Usage | null | undefined): usage is Usage {
-  return usage != null && Object.values(usage).every((count) => count === undefined || count >= 0);
+  if (usage == null) return false;
+  const { in: fresh = 0, out = 0, cache_read = 0, cache_write = 0, cache_write_1h = 0 } = usage;
+  return Math.min(fresh, out, cache_read, cache_write, cache_write_1h) >= 0;
 }
 
 export function addUsage(a: Usage, b: Usage): Usage {

@@ -71,7 +71,7 @@ export class UserInputTracker {
   prompts(stamp: StepBase, text: string, revision?: number): void {
     const after = this.#branch;
     this.#returnTo(after, stamp);
-    this.draft.add({ ...stamp, kind: "input", revision, text });
+    this.draft.add({ id: stamp.id, time: stamp.time, stream: stamp.stream, kind: "input", revision, text });
     this.#talk = talkOpenedBy(stamp.id);
     this.#talks.set(this.#talk, { after, depth: this.#standing.push(this.#talk) - 1, changes: 0 });
     this.#branch = this.#talk;

@@ -92,7 +92,7 @@ class SessionLog implements Log {
     let current: Transcript | undefined;
     return (record, line) => {
       if (isForeign(record)) return report(line, "not a Claude Code record, as others in this file are");
-      const session = idOf(record.sessionId);
+      const session = record.sessionId === current?.draft.id ? undefined : idOf(record.sessionId);
       if (session !== undefined && session !== current?.draft.id) {
         current =
           this.#transcripts.get(session) ?? new Transcript(new ConversationDraft(session, { format: "claude-code" }));
