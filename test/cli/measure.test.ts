@@ -35,3 +35,10 @@ it("sums a conversation over its files, says what has no price, and goes on past
   expect([code, stderr]).toEqual([2, expect.stringMatching(/^no file is named "nobody".*\n$/)]);
   expect(existsSync(path(".assize"))).toBe(false);
 });
+
+it("measures a file by the prices and the masks of assize.yaml", async () => {
+  const config = "judge: {pricing: prices.yaml, redact: [init]}";
+  const { run } = workspace({ "s.jsonl": jsonl(busySession()), "prices.yaml": PRICES, "assize.yaml": config });
+  const [{ conversations }] = (await run(["measure", "s.jsonl", "--json"])).json();
+  expect(conversations).toMatchObject([{ money: 0.08, currency: "EUR", talks: [{ input: "/[redacted]" }, {}] }]);
+});
