@@ -61,3 +61,9 @@ export function checkWidth(count: number, isList: boolean): void {
 export function checkDepth(depth: number, limit: number = LIMITS.nesting): void {
   if (depth > limit) throw new LimitError(`nested deeper than the limit of ${limit} levels`);
 }
+
+/** Refuses an OTLP request that has so many parts, of which so many are spans or log records, if either is too many. */
+export function checkPartCounts(parts: number, spans: number): void {
+  checkCount(spans, LIMITS.items, "spans or log records in one request");
+  checkCount(parts, LIMITS.otlpParts, "resources, scopes, spans, log records and events in one request");
+}

@@ -1,7 +1,7 @@
 import protobuf from "protobufjs";
 import { quotedValues } from "../../core/bounded.ts";
 import { AssizeError, messageOf } from "../../core/errors.ts";
-import { checkCount, checkDepth, checkWidth, LIMITS, LimitError } from "../../core/limits.ts";
+import { checkCount, checkDepth, checkPartCounts, checkWidth, LIMITS, LimitError } from "../../core/limits.ts";
 
 /** The messages of OTLP that Assize reads and answers with. Protobuf skips the fields that are left out. */
 const SCHEMA = `
@@ -66,12 +66,6 @@ export function decodeMessage(name: string, bytes: Uint8Array): unknown {
     if (cause instanceof LimitError) throw cause;
     throw new AssizeError("bad_input", `the body is not OTLP protobuf: ${messageOf(cause)}`, { cause });
   }
-}
-
-/** Refuses a request that has so many parts, of which so many are spans or log records, if either is too many. */
-export function checkPartCounts(parts: number, spans: number): void {
-  checkCount(spans, LIMITS.items, "spans or log records in one request");
-  checkCount(parts, LIMITS.otlpParts, "resources, scopes, spans, log records and events in one request");
 }
 
 const PART = /^(Resource|Scope)(Spans|Logs)$|^(Span|LogRecord|Event|Link)$/;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { checkPartCounts } from "../../adapters/otlp/wire.ts";
 import { readAs } from "../../core/bounded.ts";
 import { AssizeError, issuesText } from "../../core/errors.ts";
 import { fieldsOf, itemsOf, timeOf } from "../../core/json.ts";
+import { checkPartCounts } from "../../core/limits.ts";
 import { OWN_WORK } from "../../core/ports/tracer.ts";
 import { hexId, KeyValues, plainValue, type Values } from "./values.ts";
 

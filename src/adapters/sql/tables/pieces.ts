@@ -112,6 +112,8 @@ export async function storeInPieces<T extends Owned>(
   for (const [conversation, own] of groupBy(owned, ({ conversation }) => conversation)) {
     const cutter = new Cutter();
     const cut = own.map((one) => ({ ...one, json: cutter.json(contentOf(one)) }));
+    stored.push(...cut);
+    if (cutter.pieces.size === 0) continue;
     const query = db.selectFrom("pieces").select("digest").where("conversation", "=", conversation);
     const added = new Map<string, string>();
     // Pieces are erased only all together, so one that is stored has all those below it.
@@ -130,7 +132,6 @@ export async function storeInPieces<T extends Owned>(
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([digest, body]) => ({ conversation, digest, body }));
     await insertNew(db, "pieces", rows);
-    stored.push(...cut);
   }
   return stored;
 }
@@ -141,7 +142,8 @@ export async function storeInPieces<T extends Owned>(
  */
 export async function loadPieces<T extends Owned>(db: Db, rows: readonly T[], jsonOf: (row: T) => string) {
   const pieces = new Map<string, string>();
-  for (const [conversation, own] of groupBy(rows, ({ conversation }) => conversation)) {
+  const inPieces = rows.filter((row) => jsonOf(row).search(IN_PIECES) !== -1);
+  for (const [conversation, own] of groupBy(inPieces, ({ conversation }) => conversation)) {
     const query = db.selectFrom("pieces").select(["digest", "body"]).where("conversation", "=", conversation);
     for (let bodies = own.map(jsonOf); bodies.length > 0; ) {
       const digests = distinct(bodies.flatMap(digestsIn)).filter((digest) => !pieces.has(digest));
