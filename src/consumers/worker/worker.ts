@@ -60,7 +60,7 @@ export class Worker {
     const onError = (error: unknown) => services.log.error({ err: error }, "the worker could not reach the store");
     this.#preparer = new CallPreparer(services);
     const gatherMs = () => Math.min(this.#flights.size * GATHER_MS.eachFlight, GATHER_MS.most);
-    this.#storing = new Loop(() => this.#store(), { pauseMs: 1000, gatherMs, onError });
+    this.#storing = new Loop(() => this.#store(), { pauseMs: 1000, gatherMs, givesWay: true, onError });
     this.#renewing = new Loop(() => this.#renew(), { pauseMs: services.leaseMs / 4, onError });
   }
 
@@ -93,6 +93,8 @@ export class Worker {
       topic: callsTopic(queue),
       scope,
       except,
+      // A request leaves a turn or two after it is made, and must not wait for the next leases.
+      givesWay: true,
       room: () => (this.#isHeldUp(lane) ? 0 : gate.isOpen ? slots.wanted : gate.room(slots.free)),
       handle: consume(this.services, CallNotice, take, (calls) => {
         for (const call of calls) this.#launch(lane, call);
