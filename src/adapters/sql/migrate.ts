@@ -27,6 +27,7 @@ import { listings, listingTerms } from "./migrations/0023-listings.ts";
 import { failedRuns } from "./migrations/0024-failed-runs.ts";
 import { earlierLabels, labels } from "./migrations/0025-labels.ts";
 import { memos } from "./migrations/0026-memos.ts";
+import { inboxKey } from "./migrations/0027-inbox-key.ts";
 import type { Db } from "./schema.ts";
 
 /**
@@ -64,6 +65,7 @@ const MIGRATIONS: Record<string, (types: ColumnTypes) => Statement[]> = {
   "0025-labels": labels,
   "0025-labels-earlier": earlierLabels,
   "0026-memos": memos,
+  "0027-inbox-key": inboxKey,
 };
 
 /**
