@@ -4,7 +4,7 @@ kind: Kustomization
 namespace: assize
 
 images:
-  - { name: assize, newName: registry.example.com/assize, newTag: 0.1.0 }
+  - { name: assize, newName: registry.example.com/assize, newTag: 0.2.0 }
 
 # Its name takes a hash of the file, so a changed configuration restarts every role.
 configMapGenerator:
