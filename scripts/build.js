@@ -2,23 +2,10 @@ import { hash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
-import * as kysely from "kysely";
 import { z } from "zod";
 
 const sources = readdirSync("src", { recursive: true }).flatMap((name) => (/\.\w+$/.test(name) ? `src/${name}` : []));
 const digest = hash("sha256", Buffer.concat(["package.json", ...sources.sort()].map((path) => readFileSync(path))));
-
-// Node loads Kysely's hundreds of files in half the time as CommonJS, and nearly every command waits for them.
-const requiringKysely = {
-  name: "require-kysely",
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^kysely$/ }, ({ path }) => ({ path, namespace: "required" }));
-    onLoad({ filter: /^kysely$/, namespace: "required" }, () => ({
-      contents: `import { createRequire } from "node:module";
-        export const { ${Object.keys(kysely)} } = createRequire(import.meta.url)("kysely");`,
-    }));
-  },
-};
 
 // Prompts are inlined as text, so the core reads no file. Splitting keeps each command and SDK unloaded until it is used.
 await rm("dist", { recursive: true, force: true });
@@ -36,7 +23,6 @@ await build({
   platform: "node",
   target: "node20.20",
   packages: "external",
-  plugins: [requiringKysely],
   loader: { ".md": "text" },
   define: { SOURCE_DIGEST: JSON.stringify(digest) },
   sourcemap: true,
