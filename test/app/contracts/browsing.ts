@@ -78,7 +78,7 @@ export function browsingContract(newDatabase, tabOn) {
         ["Agents' spend", "Cost"],
         ["Avoidable", "Avoidable"],
       ]) {
-        const figure = (await tile(label).textContent()).replace("at least ", "");
+        const figure = (await tile(label).textContent()).replace("at least ", "≥");
         await follow(tile(label));
         expect(await page.locator(".facts").textContent()).toContain(`${name} ${figure}`);
         await page.goBack();
